@@ -1,0 +1,1 @@
+"""Allocators estimate each ad's conversion rate and its uncertainty."""

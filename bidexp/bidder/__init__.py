@@ -1,0 +1,1 @@
+"""Bidders turn a value into a bid."""

@@ -1,0 +1,51 @@
+"""Line 7 of Algorithm 1: the bid of highest expected profit under a learned win rate."""
+
+import numpy as np
+from scipy.special import expit, wrightomega
+
+from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote
+from bidexp.models.schedule import Schedule
+from bidexp.settings import Count, settings
+
+#: Bids are sought between these multiples of the worth; a grid's, of the ad's value.
+_RANGE = 0.1, 1.5
+
+
+def best_logistic_bid(level: Array, slope: Array, worth: Array) -> Array:
+    """The b that maximises σ(level + slope × b) × (worth − b), in closed form."""
+    slope = np.maximum(slope, np.finfo(np.float32).tiny)
+    return np.asarray(worth - (1 + wrightomega(level + slope * worth - 1)) / slope)
+
+
+@settings
+class WinRateBidder(Bidder):
+    hidden: Count
+    log_slope: bool
+    interval: Count
+    grid: Count | None
+    training: Schedule
+
+    @property
+    def period(self) -> int:
+        return self.interval
+
+    def start(self, brief: Brief) -> None:
+        from bidexp.models.win_network import WinModel
+
+        super().start(brief)
+        self.model = WinModel(brief, self.hidden, self.log_slope, self.training)
+
+    def bid(self, auctions: Auctions, choice: Choice) -> Quote:
+        level, slope = self.model.curve(auctions.context)
+        if self.grid is None:
+            best = best_logistic_bid(level, slope, choice.worth)
+            return Quote(np.maximum(best, _RANGE[0] * choice.worth))
+        bids = np.linspace(*_RANGE, self.grid)[:, None, None] * choice.value
+        profits = expit(level + slope * bids) * (choice.worth - bids)
+        return Quote(np.take_along_axis(bids, profits.argmax(axis=0)[None], axis=0)[0])
+
+    def observe(self, feedback: Feedback) -> None:
+        self.model.observe(feedback)
+
+    def update(self) -> None:
+        self.model.fit()

@@ -1,0 +1,1 @@
+"""What may be spent, and how spending is steered."""

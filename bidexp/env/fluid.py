@@ -1,0 +1,46 @@
+"""The fluid bound on profit under a budget B, for rivals who do not react.
+
+    min over λ ≥ 0 of  λB + Σ_t max over b of P_t(win | b) × (worth_t − (1 + λ) b)
+
+Any λ gives a valid bound. The least is where the maximising bids expect to spend B.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import brentq
+
+from bidexp.env.rivals import Rivals
+from bidexp.interfaces import Allowance, Array
+
+#: Stands for 1 / (1 + λ) = 0, where the budget buys nothing.
+_LEAST_DISCOUNT = 1e-9
+
+
+def money_price(blocks: Sequence[tuple[Array, Rivals]], allowance: Allowance) -> Array:
+    """The best λ, [repeat, episode], from each block's best worths [repeat, auction] and rivals."""
+    worth = np.concatenate([worth for worth, _ in blocks], axis=1)
+    centre = np.concatenate([rivals.centre for _, rivals in blocks], axis=1)
+    spread = np.concatenate([rivals.spread for _, rivals in blocks], axis=1)
+    starts = range(0, worth.shape[1], allowance.episode)
+    discounts = np.ones((len(worth), len(starts)))
+    for repeat, episode in np.ndindex(discounts.shape):
+        span = np.s_[repeat : repeat + 1, starts[episode] : starts[episode] + allowance.episode]
+        rivals = replace(blocks[0][1], centre=centre[span], spread=spread[span])
+        discounts[repeat, episode] = _discount(worth[span], rivals, allowance.total[repeat])
+    return 1 / discounts - 1
+
+
+def _discount(worth: Array, rivals: Rivals, total: float) -> float:
+    """1 / (1 + λ) for one episode of one repeat."""
+
+    def overspend(discount: float) -> float:
+        bid = rivals.best_bid(worth * discount)
+        return float((bid * rivals.win_probability(bid)).sum() - total)
+
+    if overspend(1.0) <= 0:
+        return 1.0
+    if overspend(_LEAST_DISCOUNT) >= 0:
+        return _LEAST_DISCOUNT
+    return float(brentq(overspend, _LEAST_DISCOUNT, 1.0, rtol=1e-6))

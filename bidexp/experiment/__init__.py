@@ -1,0 +1,1 @@
+"""From a config to components, result folders, tracking and reports."""

@@ -1,0 +1,120 @@
+"""From a job's config to its components. Building is cheap, so it doubles as the check."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import pydantic
+from hydra.errors import HydraException
+from hydra.utils import instantiate
+
+from bidexp.experiment.compose import GROUPS, LEARNER_GROUPS, Config, flatten
+from bidexp.interfaces import Allocator, Bidder, Budget, Env, Exploration, InputError, Part
+from bidexp.learner import Learner
+from bidexp.settings import Count, Whole, settings
+
+_KINDS: dict[str, type[Part]] = {
+    "env": Env,
+    "allocator": Allocator,
+    "bidder": Bidder,
+    "exploration": Exploration,
+    "budget": Budget,
+}
+
+#: What a part may need, in the words of an error message.
+_NEEDS = {
+    "auctions": "an auction market",
+    "truth": "a simulated market, whose truth is known",
+    "best_bid": "rivals whose way of bidding is known",
+    "optimal_spend": "a market whose optimal spend is known",
+}
+
+
+@settings
+class Size:
+    steps: Count
+    repeats: Count
+    seed: Whole
+    points: Count
+    device: Annotated[str, pydantic.Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
+
+
+@dataclass(frozen=True)
+class Assembly:
+    size: Size
+    env: Env
+    learners: list[Learner]
+
+    @property
+    def parts(self) -> list[Part]:
+        return [self.env, *(part for one in self.learners for part in one.components.values())]
+
+
+def assemble(config: Config) -> Assembly:
+    """Build a job's components, or raise an `InputError` that names the key at fault."""
+    try:
+        size = Size(**{key: config[key] for key in config if key not in (*GROUPS, "options")})
+    except pydantic.ValidationError as error:
+        raise explain(error, "", config) from error
+    env = _build("env", config)
+    parts = {group: _build(group, config) for group in LEARNER_GROUPS}
+    _check_fit({"env": env, **parts}, config["options"])
+    return Assembly(size, env, [Learner(**parts)])
+
+
+def trusted(node: Config) -> Any:
+    """Instantiate a node. A config is the user's own program, so its targets are allowed."""
+    targets = [value for key, value in flatten(node).items() if key.endswith("_target_")]
+    return instantiate(node, _convert_="all", _execution_whitelist_=targets)
+
+
+def explain(error: BaseException, prefix: str, node: Config) -> InputError:
+    """One line about the first fault, which names its key."""
+    if not isinstance(error, pydantic.ValidationError):
+        return InputError(f"{prefix.rstrip('.')}: {' '.join(str(error).split())}")
+    fault = error.errors()[0]
+    path, inner = [], node
+    for name in fault["loc"]:
+        # Beyond the config's own keys, a location only names the branches of a union.
+        if isinstance(inner, dict) and (name in inner or fault["type"] == "missing"):
+            path.append(str(name))
+            inner = inner.get(str(name), {})
+    key, message = (prefix + ".".join(path)).rstrip("."), fault["msg"]
+    if fault["type"] == "unexpected_keyword_argument":
+        return InputError(f"{key}: no such key")
+    if fault["type"] == "missing":
+        return InputError(f"{key}: a value is required")
+    if fault["type"] == "value_error":
+        return InputError(f"{key}: {fault['ctx']['error']}")
+    for other in error.errors():
+        # Of a union's complaints, the one about the value says more than those about its type.
+        if not other["type"].endswith("_type") and other["loc"][:1] == fault["loc"][:1]:
+            message = other["msg"]
+            break
+    return InputError(f"{key}: {message.replace('Input should', 'must')}, not {inner!r}")
+
+
+def _build(group: str, config: Config) -> Any:
+    node, kind = config.get(group), _KINDS[group]
+    if not isinstance(node, dict) or "_target_" not in node:
+        raise InputError(f"{group}: the option names no class; give it a _target_")
+    try:
+        part = trusted(node)
+    except HydraException as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, InputError):
+            raise cause from None
+        raise explain(cause, f"{group}.", node) from error
+    if not isinstance(part, kind):
+        raise InputError(f"{group}: {node['_target_']} must subclass bidexp.{kind.__name__}")
+    return part
+
+
+def _check_fit(parts: dict[str, Part], options: dict[str, str]) -> None:
+    offered = frozenset().union(*(part.offers() for part in parts.values()))
+    for group, part in parts.items():
+        for need in sorted(part.needs - offered):
+            others = " ".join(f"{name}={options[name]}" for name in parts if name != group)
+            raise InputError(
+                f"{group}={options[group]} needs {_NEEDS.get(need, need)}, "
+                f"so it does not fit {others}"
+            )

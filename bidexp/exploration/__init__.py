@@ -1,0 +1,1 @@
+"""What is added to ad scores and bids in order to learn."""

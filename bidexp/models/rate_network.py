@@ -1,0 +1,85 @@
+"""The bootstrapped conversion-rate network (Park, 2023, sections 4.1 and 5)."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bidexp.interfaces import Array, Auctions, Brief, Estimate, Feedback, pick
+from bidexp.models.history import History
+from bidexp.models.schedule import Schedule
+from bidexp.models.training import Trainer, cross_entropy_slopes, dense
+from bidexp.streams import Streams
+
+
+class Network(Protocol):
+    initial: Sequence[Array]  # parameters, each [repeat, ...]
+
+    def __call__(self, parameters: Sequence[Tensor], inputs: Tensor) -> Tensor:
+        """Logits [repeat, head, row] from inputs [repeat, row, input], whose last is 1."""
+
+
+class MultiHead:
+    """One ReLU layer shared by all heads."""
+
+    def __init__(
+        self, random: Streams, inputs: int, hidden: int, heads: int, train_heads: bool
+    ) -> None:
+        trunk, top = dense(random, inputs, hidden), dense(random, hidden, heads).mT
+        self._frozen: list[Tensor] = []
+        self.initial: Sequence[Array] = [trunk, top[..., :-1], top[..., -1:]]
+        if not train_heads:
+            self._frozen = [torch.tensor(part, dtype=torch.float32) for part in self.initial[1:]]
+            self.initial = [trunk]
+
+    def __call__(self, parameters: Sequence[Tensor], inputs: Tensor) -> Tensor:
+        trunk, heads, bias = *parameters, *(part.to(inputs.device) for part in self._frozen)
+        # Rows on the last axis keep the matrix products wide, which is twice as fast.
+        return torch.baddbmm(bias, heads, torch.bmm(trunk.mT, inputs.mT).relu_())
+
+
+class RateModel:
+    """Heads share each batch, and differ by a Poisson(1) weight per head and won auction."""
+
+    def __init__(self, brief: Brief, network: Network, heads: int, schedule: Schedule) -> None:
+        self._network, self._heads = network, heads
+        self._inputs = brief.context_dim + brief.features.shape[-1] + 1
+        self._weights, self._batches = brief.random.child("weights"), brief.random.child("batches")
+        self.history = History(brief.repeats, brief.steps, self._inputs + 1 + heads)
+        self.trainer = Trainer(network.initial, schedule, brief.device)
+
+    def estimate(self, auctions: Auctions) -> Estimate:
+        shape, split = auctions.values.shape, auctions.context.shape[-1]
+        inputs = np.ones((*shape, self._inputs), np.float32)
+        inputs[..., :split] = auctions.context[:, :, None]
+        inputs[..., split:-1] = auctions.features
+        with torch.no_grad():
+            rows = self.trainer.tensor(inputs).flatten(1, 2)
+            rates = self._network(self.trainer.parameters, rows).sigmoid_()
+            mean = rates.mean(dim=1, keepdim=True)
+            std = (rates - mean).square_().mean(dim=1).sqrt_()
+        return Estimate(*(part.cpu().numpy().reshape(shape).astype(float) for part in (mean, std)))
+
+    def observe(self, feedback: Feedback) -> None:
+        auctions, won = feedback.auctions, feedback.won
+        shape = won.shape[1], self._heads
+        weights = np.ones((len(won), *shape))
+        if self._heads > 1:
+            weights = self._weights.draw(lambda rng: rng.poisson(size=shape))
+        features = pick(auctions.features, feedback.bids.choice.ad)
+        columns = auctions.context, features, np.ones(won.shape), feedback.converted, weights
+        self.history.append(*columns, keep=won)
+
+    def fit(self, least_wins: int) -> None:
+        ready = self.history.sizes >= least_wins
+        self.trainer.fit(self.objective, self.history, ready, self._batches)
+
+    def objective(self, parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean cross-entropy of each head, summed over heads."""
+        logits = self._network(parameters, rows[..., : self._inputs])
+        targets = rows[..., self._inputs - 1 :].mT.contiguous()
+        filled, labels, weights = targets[:, :1], targets[:, 1:2], targets[:, 2:]
+        count = filled.sum(dim=2, keepdim=True).clamp_(min=1)
+        return logits, cross_entropy_slopes(logits, labels, weights).div_(count)

@@ -1,0 +1,50 @@
+"""How much a network trains at each update, and on which rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bidexp.interfaces import Array
+from bidexp.models.history import History
+from bidexp.settings import Count, NonNegative, Positive, Share, settings
+from bidexp.streams import Streams
+
+
+@settings
+class Schedule:
+    """`steps` mini-batches drawn from all history, or that many whole passes if `passes`."""
+
+    steps: Count
+    passes: bool
+    batch: Count | None  # None is the whole history
+    lr: Positive
+    weight_decay: NonNegative
+    amsgrad: bool
+    averaging: Share  # the weight that predictions keep on earlier updates' parameters
+
+    def batches(
+        self, history: History, ready: Array, random: Streams
+    ) -> tuple[Array, Iterator[Array]]:
+        """How many steps each repeat takes, [repeat], and their rows, [repeat, row, width].
+
+        A repeat that is not `ready` draws nothing, so it cannot be told who else trained.
+        """
+        sizes = history.sizes * ready
+        plans = [self._plan(size, rng) for size, rng in zip(sizes, random.generators, strict=True)]
+        steps = np.array([len(plan) for plan in plans])
+        if self.batch is None:
+            # Rows past a repeat's own size are zeros, which carry no weight in any loss.
+            return steps, iter([history.rows[:, : sizes.max()]] * steps.max())
+        index = np.zeros((steps.max(), len(plans), self.batch), np.int64)
+        for repeat, plan in enumerate(plans):
+            index[: len(plan), repeat] = plan
+        return steps, map(history.take, index)
+
+    def _plan(self, size: int, rng: np.random.Generator) -> Array:
+        """One repeat's row numbers, [step, row]."""
+        if size == 0 or self.batch is None:
+            return np.zeros((self.steps if size else 0, self.batch or 0), np.int64)
+        if not self.passes:
+            return rng.integers(size, size=(self.steps, self.batch))
+        shape = max(1, size // self.batch), self.batch
+        return np.concatenate([np.resize(rng.permutation(size), shape) for _ in range(self.steps)])

@@ -1,0 +1,75 @@
+"""The win-rate network (Park, 2023, sections 4.2 and 5).
+
+The context passes through sigmoid units and the bid skips to the output, so the logit of
+winning is level(context) + slope × bid. Bids are in units of the median ad value.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import torch
+from scipy.special import expit
+from torch import Tensor
+
+from bidexp.interfaces import Array, Brief, Feedback
+from bidexp.models.history import History
+from bidexp.models.schedule import Schedule
+from bidexp.models.training import Trainer, cross_entropy_slopes, dense
+
+
+@cache
+def dummy_slope() -> float:
+    """The slope that best fits the dummy samples P(win) = bid, for bids from 0 to 1."""
+    bids, slopes = np.linspace(0, 1, 10), np.linspace(1, 10, 901)[:, None]
+    errors = np.square(expit(slopes * (bids - 0.5)) - bids).sum(axis=1)
+    return float(slopes[errors.argmin(), 0])
+
+
+class WinModel:
+    def __init__(self, brief: Brief, hidden: int, log_slope: bool, schedule: Schedule) -> None:
+        self._log_slope = log_slope
+        self._unit, self._inputs = brief.unit, brief.context_dim + 1
+        self._batches = brief.random.child("batches")
+        self._wins = np.zeros(brief.repeats, np.int64)
+        self.history = History(brief.repeats, brief.steps, self._inputs + 2)
+        # The dummy samples ignore the context, so fitting them silences the hidden units.
+        one = np.ones((brief.repeats, 1, 1))
+        first = dense(brief.random.child("initial"), brief.context_dim, hidden)
+        initial = [first, np.zeros((brief.repeats, 1, hidden)), -dummy_slope() / 2 * one]
+        slope = np.log(dummy_slope()) if log_slope else dummy_slope()
+        self.trainer = Trainer([*initial, slope * one], schedule, brief.device)
+
+    def curve(self, context: Array) -> tuple[Array, Array]:
+        """The level [repeat, auction], and the slope per unit of money [repeat, 1]."""
+        inputs = np.concatenate([context, np.ones((*context.shape[:2], 1))], axis=-1)
+        level = _level(self.trainer.parameters, self.trainer.tensor(inputs))
+        slope = self._slope(self.trainer.parameters)
+        return level[:, 0].cpu().numpy().astype(float), slope[:, 0].cpu().numpy() / self._unit
+
+    def observe(self, feedback: Feedback) -> None:
+        context, bid, won = feedback.auctions.context, feedback.placed, feedback.won
+        self.history.append(context, np.ones(won.shape), bid / self._unit, won, keep=bid > 0)
+        self._wins += won.sum(axis=1)
+
+    def fit(self) -> None:
+        ready = (self._wins > 0) & (self.history.sizes > 0)
+        self.trainer.fit(self.objective, self.history, ready, self._batches)
+
+    def objective(self, parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean cross-entropy."""
+        filled, bid, won = rows[..., self._inputs - 1 :].mT.contiguous().split(1, dim=1)
+        level = _level(parameters, rows[..., : self._inputs])
+        logits = torch.addcmul(level, self._slope(parameters), bid)
+        weights = filled / filled.sum(dim=2, keepdim=True).clamp_(min=1)
+        return logits, cross_entropy_slopes(logits, won, weights)
+
+    def _slope(self, parameters: Sequence[Tensor]) -> Tensor:
+        # Learning its logarithm keeps it positive, and reaches prices of any size quickly.
+        return parameters[-1].exp() if self._log_slope else parameters[-1]
+
+
+def _level(parameters: Sequence[Tensor], inputs: Tensor) -> Tensor:
+    """[repeat, 1, row] from contexts with a trailing 1, [repeat, row, input]."""
+    first, last, bias, _ = parameters
+    return torch.baddbmm(bias, last, torch.bmm(first.mT, inputs.mT).sigmoid_())

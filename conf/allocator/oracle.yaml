@@ -1,0 +1,2 @@
+# Knows the true rates.
+_target_: bidexp.allocator.known.OracleAllocator

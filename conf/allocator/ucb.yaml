@@ -1,0 +1,15 @@
+# The bootstrapped multi-head rate network.
+_target_: bidexp.allocator.neural.NeuralAllocator
+heads: 5
+hidden: 128
+train_heads: true
+interval: 100  # auctions between updates
+least_wins: 10  # before the first update
+training:
+  steps: 5  # Adam steps per update
+  passes: false  # if true, `steps` counts whole passes over the history
+  batch: 256  # null is the whole history
+  lr: 0.02
+  weight_decay: 0.001
+  amsgrad: false
+  averaging: 0.8  # weight that predictions keep on earlier updates' parameters

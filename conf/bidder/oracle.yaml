@@ -1,0 +1,2 @@
+# Knows how rivals bid.
+_target_: bidexp.bidder.oracle.OracleBidder

@@ -1,0 +1,2 @@
+# Spending is unlimited.
+_target_: bidexp.interfaces.Budget

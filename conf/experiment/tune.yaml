@@ -1,0 +1,9 @@
+# @package _global_
+# Searches Double-UCB's coefficients and training with TPE, then checks the best on fresh worlds.
+hydra:
+  sweeper:
+    n_trials: 48
+    params:
+      exploration.c_alc: interval(0, 2)
+      exploration.c_opt: interval(0, 2)
+      exploration.c_over: interval(0, 2)

@@ -1,0 +1,1 @@
+"""Where jobs run and which come next, installed as `bidexp.launchers`."""

@@ -1,0 +1,47 @@
+"""The sweeper's settings, checked."""
+
+from typing import Annotated, Any, Literal
+
+import pydantic
+from omegaconf import DictConfig, OmegaConf
+
+from bidexp.experiment.build import explain
+from bidexp.experiment.compose import Config
+from bidexp.settings import Count, Whole, settings
+
+Objective = Literal[
+    "regret",
+    "allocation_regret",
+    "bidding_regret",
+    "spend",
+    "profit",
+    "wins",
+    "conversions",
+    "welfare",
+    "value",
+]
+
+
+@settings
+class SweepOptions:
+    params: dict[str, Any]
+    grids: list[dict[str, Any]]
+    n_trials: Count | None
+    batch: Count
+    study_name: Annotated[str, pydantic.Field(coerce_numbers_to_str=True)] | None
+    storage: str | None
+    warm_start: str | None
+    objectives: Annotated[list[Objective], pydantic.Field(min_length=1)] | None
+    finalists: Whole
+    holdout: dict[str, Any]
+    sampler: Config
+    pruner: Config
+
+    @classmethod
+    def read(cls, node: DictConfig) -> "SweepOptions":
+        values: Any = OmegaConf.to_container(node, resolve=True)
+        del values["_target_"]
+        try:
+            return cls(**values)
+        except pydantic.ValidationError as error:
+            raise explain(error, "hydra.sweeper.", values) from error

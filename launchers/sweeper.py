@@ -1,0 +1,33 @@
+"""The Hydra sweeper. Hydra loads plugins at every start, so the work is imported on demand."""
+
+from typing import TYPE_CHECKING, Any
+
+from hydra.plugins.sweeper import Sweeper
+from hydra.types import HydraContext, TaskFunction
+from omegaconf import DictConfig
+
+if TYPE_CHECKING:
+    from bidexp.experiment.command import Command, Ending
+
+
+class StudySweeper(Sweeper):
+    """Runs a grid or an Optuna search. Its settings are described in conf/hydra/sweeper."""
+
+    def __init__(self, **settings: Any) -> None:
+        """The settings are read, and checked, from the config given to `setup`."""
+
+    def setup(
+        self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
+    ) -> None:
+        self.hydra_context, self.config = hydra_context, config
+
+    def sweep(self, arguments: list[str]) -> "Ending":
+        from bidexp.experiment.command import Command
+
+        return self.conduct(Command(arguments, multirun=True))
+
+    def conduct(self, command: "Command") -> "Ending":
+        from .sweep import Sweep
+
+        assert self.hydra_context is not None and self.config is not None
+        return Sweep(command, self.hydra_context, self.config).conduct()
