@@ -1,6 +1,6 @@
 """Checked settings for components. The values themselves live in the YAML files alone."""
 
-from typing import Annotated, TypeVar, dataclass_transform
+from typing import Annotated, TypeVar, cast, dataclass_transform
 
 import pydantic
 from pydantic import Field
@@ -22,4 +22,5 @@ _CHECKS = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=T
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def settings(cls: type[T]) -> type[T]:
     """Make the annotated attributes of a class its validated constructor arguments."""
-    return pydantic.dataclasses.dataclass(cls, config=_CHECKS, kw_only=True, eq=False)
+    checked = pydantic.dataclasses.dataclass(cls, config=_CHECKS, kw_only=True, eq=False)
+    return cast(type[T], checked)

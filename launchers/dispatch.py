@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext
@@ -28,8 +29,7 @@ class Dispatcher:
         self._waiting: list[Job] = []
         self._planned = 0
         config.hydra.sweep.dir = str(folder.path / "jobs")
-        if hasattr(launcher, "joblib"):
-            launcher.joblib.update(initializer=die_with, initargs=(os.getpid(),))  # type: ignore[union-attr]
+        _adapt(launcher)
 
     def plan(self, records: Sequence[Config]) -> list[Job]:
         """The folder's next jobs. One that is there already must have the same record."""
@@ -100,6 +100,17 @@ class Dispatcher:
                 finished.set()
                 watcher.join()
             bar.update(task, completed=total, refresh=True)
+
+
+def _adapt(launcher: Any) -> None:
+    """What the official plugins' own settings cannot say."""
+    if hasattr(launcher, "joblib"):
+        launcher.joblib.update(initializer=die_with, initargs=(os.getpid(),))
+    if hasattr(launcher, "ray_cfg"):
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        if launcher.ray_cfg.init.address == "local":
+            # Despite its name, this is the switch that keeps a private Ray on loopback.
+            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 
 
 def _escaped(config: DictConfig) -> str:

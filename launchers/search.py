@@ -34,11 +34,11 @@ class Proposal:
 
 
 def distribution(axis: Axis) -> BaseDistribution:
-    if (span := axis.interval) is not None:
-        log = "log" in span.tags
-        if isinstance(span.start, int) and isinstance(span.end, int):
-            return IntDistribution(span.start, span.end, log=log)
-        return FloatDistribution(span.start, span.end, log=log)
+    if axis.interval is not None:
+        low, high = axis.interval
+        if isinstance(low, int) and isinstance(high, int):
+            return IntDistribution(low, high, log=axis.log)
+        return FloatDistribution(low, high, log=axis.log)
     if axis.ordered and len(axis.values) > 1 and all(isinstance(v, int) for v in axis.values):
         step = abs(axis.values[1] - axis.values[0])
         return IntDistribution(min(axis.values), max(axis.values), step=step)
@@ -80,7 +80,9 @@ class Hopeless:
             for step, value in past.intermediate_values.items():
                 trial.report(value, step)
                 trial.should_prune()
-            study.tell(trial, past.values if past.state == TrialState.COMPLETE else None, past.state)
+            study.tell(
+                trial, past.values if past.state == TrialState.COMPLETE else None, past.state
+            )
         trial, verdict = study.ask(), False
         for step, value in projections.items():
             trial.report(value, step)
@@ -136,7 +138,9 @@ class Search:
             if (proposal := self._locate(then, number)) is None:
                 continue
             now = flatten(self._planner.record(proposal.point))
-            if any(_value(then, key) != _value(now, key) for key in varied | {*proposal.point.cell}):
+            if any(
+                _value(then, key) != _value(now, key) for key in varied | {*proposal.point.cell}
+            ):
                 continue
             refuse_changes(action, *({k: r[k] for k in r if k[:5] != "cell."} for r in (then, now)))
             complete = trial.state == TrialState.COMPLETE
@@ -208,7 +212,9 @@ class Search:
         def draw(key: str, axis: Axis) -> Any:
             value, span = _value(record, key), axis.interval
             number_like = isinstance(value, int | float)
-            if not (span.start <= value <= span.end if span and number_like else value in axis.values):
+            if not (
+                span[0] <= value <= span[1] if span and number_like else value in axis.values
+            ):
                 raise LookupError
             name = self._name(key, number)
             found.params[name], found.distributions[name] = encoded(value), distribution(axis)

@@ -23,7 +23,8 @@ class Axis:
     """The values that one key takes: a list of them, or a continuous range."""
 
     values: list[Any] = field(default_factory=list)
-    interval: IntervalSweep | None = None
+    interval: tuple[float, float] | None = None
+    log: bool = False
     swept: bool = False
     ordered: bool = False  # written as range(...)
 
@@ -153,9 +154,10 @@ class Space:
     def _axis(self, override: Override) -> Axis:
         value = override.value()
         if isinstance(value, IntervalSweep):
-            if not value.start <= value.end or ("log" in value.tags and value.start <= 0):
+            low, high, log = value.start, value.end, "log" in value.tags
+            if low is None or high is None or not low <= high or (log and low <= 0):
                 raise InputError(f"{override.input_line}: the range is empty, or its log undefined")
-            return Axis(interval=value, swept=True)
+            return Axis(interval=(low, high), log=log, swept=True)
         if not override.is_sweep_override():
             return Axis([value])
         texts = list(itertools.islice(override.sweep_string_iterator(), MOST_JOBS + 1))
@@ -177,5 +179,5 @@ def _lines(params: Mapping[str, Any]) -> list[str]:
 
 def _ends(axis: Axis) -> list[Any]:
     if axis.interval is not None:
-        return [axis.interval.start, axis.interval.end]
+        return list(axis.interval)
     return [axis.values[0], axis.values[-1]] if axis.ordered else axis.values

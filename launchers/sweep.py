@@ -42,7 +42,7 @@ class Sweep:
         self.points = list(space.corners()) if options.n_trials else space.points()
         self.records = [self.planner.record(point) for point in self.points]
         self.first = assemble(self.planner.config(self.points[0]))
-        names = options.objectives or [self.first.env.objective]
+        names = [*(options.objectives or ())] or [self.first.env.objective]
         self.objectives = {str(name): direction(name) for name in names}
         if options.n_trials:
             self._check_search(space)

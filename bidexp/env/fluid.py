@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import brentq
 
 from bidexp.env.rivals import Rivals
 from bidexp.interfaces import Allowance, Array
@@ -28,12 +27,14 @@ def money_price(blocks: Sequence[tuple[Array, Rivals]], allowance: Allowance) ->
     for repeat, episode in np.ndindex(discounts.shape):
         span = np.s_[repeat : repeat + 1, starts[episode] : starts[episode] + allowance.episode]
         rivals = replace(blocks[0][1], centre=centre[span], spread=spread[span])
-        discounts[repeat, episode] = _discount(worth[span], rivals, allowance.total[repeat])
+        total = float(allowance.total[repeat])
+        discounts[repeat, episode] = _discount(worth[span], rivals, total)
     return 1 / discounts - 1
 
 
 def _discount(worth: Array, rivals: Rivals, total: float) -> float:
     """1 / (1 + λ) for one episode of one repeat."""
+    from scipy.optimize import brentq  # slow to import, and only budgets need it
 
     def overspend(discount: float) -> float:
         bid = rivals.best_bid(worth * discount)

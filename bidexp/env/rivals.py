@@ -73,11 +73,11 @@ def _win_probabilities(
     bid: Array, centre: Array, spread: Array, reserve: float, heavy: bool
 ) -> Array:
     chance = np.zeros(bid.shape)
-    for r, t in np.ndindex(bid.shape):
+    for r, t in np.ndindex(len(bid), bid.shape[1]):
         if bid[r, t] > 0 and bid[r, t] >= reserve:
             chance[r, t] = 1.0
             for k in range(centre.shape[2]):
-                chance[r, t] *= _below(bid[r, t], centre[r, t, k], spread[r, t, k], heavy)
+                chance[r, t] *= _below(float(bid[r, t]), centre[r, t, k], spread[r, t, k], heavy)
     return chance
 
 
@@ -86,11 +86,11 @@ def _best_bids(worth: Array, centre: Array, spread: Array, reserve: float, heavy
     """Solves (worth − bid) × d log P(win) / d bid = 1 by Newton's method within a bracket."""
     best = np.zeros(worth.shape)
     for r, t in np.ndindex(worth.shape):
-        value = worth[r, t]
+        value = float(worth[r, t])
         if value <= reserve:
             continue
         low, high = 0.0, value
-        bid = min(centre[r, t].max(), 0.85 * value)
+        bid = min(float(centre[r, t].max()), 0.85 * value)
         for _ in range(100):
             slope, curve = 0.0, 0.0
             for k in range(centre.shape[2]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numba
 import numpy as np
@@ -49,7 +50,7 @@ def settle(
     if seats is None:
         seats = np.zeros((auctions, 1), np.int64)
     edges = np.cumsum([0, *(play.amount.shape[1] for play in bids)])
-    spans = [slice(*span) for span in zip(edges, edges[1:], strict=False)]
+    spans = [slice(*span) for span in pairwise(edges)]
     placed = np.concatenate([play.amount for play in bids], axis=1, dtype=float)
     free = np.zeros_like(placed)
     left, tick = np.full((repeats, len(bids)), np.inf), np.ones((repeats, len(bids)))

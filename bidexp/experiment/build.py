@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import pydantic
-from hydra.errors import HydraException
 from hydra.utils import instantiate
 
 from bidexp.experiment.compose import GROUPS, LEARNER_GROUPS, Config, flatten
@@ -99,11 +98,10 @@ def _build(group: str, config: Config) -> Any:
         raise InputError(f"{group}: the option names no class; give it a _target_")
     try:
         part = trusted(node)
-    except HydraException as error:
-        cause = error.__cause__ or error
-        if isinstance(cause, InputError):
-            raise cause from None
-        raise explain(cause, f"{group}.", node) from error
+    except InputError:
+        raise
+    except Exception as error:
+        raise explain(error, f"{group}.", node) from error
     if not isinstance(part, kind):
         raise InputError(f"{group}: {node['_target_']} must subclass bidexp.{kind.__name__}")
     return part

@@ -107,7 +107,9 @@ def _show(command: Command, part: str) -> str:
     overrides = [*command.for_hydra, *command.for_jobs]
     config = OmegaConf.to_container(hydra.compose(command.config_name, overrides, part != "job"))
     assert isinstance(config, dict)
-    return yaml.safe_dump({"hydra": config["hydra"]} if part == "hydra" else config, sort_keys=False)
+    return yaml.safe_dump(
+        {"hydra": config["hydra"]} if part == "hydra" else config, sort_keys=False
+    )
 
 
 def _present(ending: Ending) -> int:

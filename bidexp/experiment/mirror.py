@@ -105,7 +105,7 @@ class Mirror:
         self._client.log_batch(
             run_id,
             metrics=_metrics(job, outcome),
-            params=[Param(_legal(key), str(value)[:6000]) for key, value in params.items()],  # type: ignore[no-untyped-call]
+            params=[Param(_legal(key), str(value)[:6000]) for key, value in params.items()],
         )
         self._client.set_tag(run_id, "bidexp.outcome", f"{outcome.status} {outcome.reason}".strip())
         self._client.log_artifact(run_id, str(job.path / "config.yaml"))
@@ -130,7 +130,7 @@ def _metrics(job: Job, outcome: Outcome) -> list[Metric]:
         lines = {"": (mean, logged), "_low": (mean - half, banded), "_high": (mean + half, banded)}
         for suffix, (line, at) in lines.items():
             at = at[np.isfinite(line[at])]
-            metrics += [Metric(name + suffix, float(line[i]), stamp, int(steps[i])) for i in at]  # type: ignore[no-untyped-call]
+            metrics += [Metric(name + suffix, float(line[i]), stamp, int(steps[i])) for i in at]
     return metrics
 
 

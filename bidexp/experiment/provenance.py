@@ -43,7 +43,9 @@ def refuse_changes(action: str, then: Mapping[str, Any], now: Mapping[str, Any])
         old, new = then.get(key, "absent"), now.get(key, "absent")
         if old != new and not key.startswith("versions."):
             source = key.removeprefix("source.")
-            changes.append(f"{source} has changed" if source != key else f"{key} was {old}, is {new}")
+            changes.append(
+                f"{source} has changed" if source != key else f"{key} was {old}, is {new}"
+            )
     if changes:
         more = f"; and {len(changes) - 4} more" if len(changes) > 4 else ""
         raise InputError(f"cannot {action}: {'; '.join(changes[:4])}{more}")

@@ -43,7 +43,9 @@ class Cell:
     def curve(self, name: str) -> tuple[Array, Array]:
         """The recorded steps, and a figure at each, [repeat, step]."""
         steps = np.unique(self.curves["step"])
-        samples = self.curves[name].to_numpy(float).reshape(self.job.record["repeats"], -1, len(steps))
+        samples = (
+            self.curves[name].to_numpy(float).reshape(self.job.record["repeats"], -1, len(steps))
+        )
         return steps, over_learners(samples, average=name in self.outcome.means)
 
     def total(self, name: str) -> Array:

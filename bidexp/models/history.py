@@ -22,10 +22,13 @@ class History:
         self.sizes += keep.sum(axis=1)
 
     def take(self, index: Array) -> Array:
-        """Each repeat's own rows: [..., repeat, row] to [..., repeat, row, width]."""
+        """Each repeat's own rows: [..., repeat, row] to [..., repeat, column, row].
+
+        Rows go last because the networks' matrix products are twice as fast that way.
+        """
         repeats, capacity, width = self.rows.shape
         flat = index + capacity * np.arange(repeats)[:, None]
-        return self.rows.reshape(-1, width).take(flat, axis=0)
+        return np.ascontiguousarray(self.rows.reshape(-1, width).take(flat, axis=0).mT)
 
     def clear(self) -> None:
         self.sizes[:] = 0

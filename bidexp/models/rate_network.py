@@ -18,7 +18,7 @@ class Network(Protocol):
     initial: Sequence[Array]  # parameters, each [repeat, ...]
 
     def __call__(self, parameters: Sequence[Tensor], inputs: Tensor) -> Tensor:
-        """Logits [repeat, head, row] from inputs [repeat, row, input], whose last is 1."""
+        """Logits [repeat, head, row] from inputs [repeat, input, row], whose last input is 1."""
 
 
 class MultiHead:
@@ -27,7 +27,7 @@ class MultiHead:
     def __init__(
         self, random: Streams, inputs: int, hidden: int, heads: int, train_heads: bool
     ) -> None:
-        trunk, top = dense(random, inputs, hidden), dense(random, hidden, heads).mT
+        trunk, top = dense(random, inputs, hidden), dense(random, hidden, heads)
         self._frozen: list[Tensor] = []
         self.initial: Sequence[Array] = [trunk, top[..., :-1], top[..., -1:]]
         if not train_heads:
@@ -36,8 +36,7 @@ class MultiHead:
 
     def __call__(self, parameters: Sequence[Tensor], inputs: Tensor) -> Tensor:
         trunk, heads, bias = *parameters, *(part.to(inputs.device) for part in self._frozen)
-        # Rows on the last axis keep the matrix products wide, which is twice as fast.
-        return torch.baddbmm(bias, heads, torch.bmm(trunk.mT, inputs.mT).relu_())
+        return torch.baddbmm(bias, heads, torch.bmm(trunk, inputs).relu_())
 
 
 class RateModel:
@@ -52,11 +51,11 @@ class RateModel:
 
     def estimate(self, auctions: Auctions) -> Estimate:
         shape, split = auctions.values.shape, auctions.context.shape[-1]
-        inputs = np.ones((*shape, self._inputs), np.float32)
-        inputs[..., :split] = auctions.context[:, :, None]
-        inputs[..., split:-1] = auctions.features
+        inputs = np.ones((shape[0], self._inputs, *shape[1:]), np.float32)
+        inputs[:, :split] = auctions.context.mT[..., None]
+        inputs[:, split:-1] = np.moveaxis(auctions.features, -1, 1)
         with torch.no_grad():
-            rows = self.trainer.tensor(inputs).flatten(1, 2)
+            rows = self.trainer.tensor(inputs).flatten(2)
             rates = self._network(self.trainer.parameters, rows).sigmoid_()
             mean = rates.mean(dim=1, keepdim=True)
             std = (rates - mean).square_().mean(dim=1).sqrt_()
@@ -78,8 +77,7 @@ class RateModel:
 
     def objective(self, parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
         """The mean cross-entropy of each head, summed over heads."""
-        logits = self._network(parameters, rows[..., : self._inputs])
-        targets = rows[..., self._inputs - 1 :].mT.contiguous()
-        filled, labels, weights = targets[:, :1], targets[:, 1:2], targets[:, 2:]
+        logits = self._network(parameters, rows[:, : self._inputs])
+        _, filled, labels, weights = rows.split([self._inputs - 1, 1, 1, self._heads], 1)
         count = filled.sum(dim=2, keepdim=True).clamp_(min=1)
         return logits, cross_entropy_slopes(logits, labels, weights).div_(count)

@@ -1,6 +1,7 @@
 """How much a network trains at each update, and on which rows."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from bidexp.interfaces import Array
 from bidexp.models.history import History
 from bidexp.settings import Count, NonNegative, Positive, Share, settings
 from bidexp.streams import Streams
+
+#: Batches fetched in one go: enough to spread the call's cost, few enough to stay in cache.
+_GATHERED = 8
 
 
 @settings
@@ -25,7 +29,7 @@ class Schedule:
     def batches(
         self, history: History, ready: Array, random: Streams
     ) -> tuple[Array, Iterator[Array]]:
-        """How many steps each repeat takes, [repeat], and their rows, [repeat, row, width].
+        """How many steps each repeat takes, [repeat], and their rows, [repeat, column, row].
 
         A repeat that is not `ready` draws nothing, so it cannot be told who else trained.
         """
@@ -34,17 +38,18 @@ class Schedule:
         steps = np.array([len(plan) for plan in plans])
         if self.batch is None:
             # Rows past a repeat's own size are zeros, which carry no weight in any loss.
-            return steps, iter([history.rows[:, : sizes.max()]] * steps.max())
+            return steps, iter([history.rows[:, : sizes.max()].mT.copy()] * steps.max())
         index = np.zeros((steps.max(), len(plans), self.batch), np.int64)
         for repeat, plan in enumerate(plans):
             index[: len(plan), repeat] = plan
-        return steps, map(history.take, index)
+        groups = (index[at : at + _GATHERED] for at in range(0, len(index), _GATHERED))
+        return steps, chain.from_iterable(map(history.take, groups))
 
     def _plan(self, size: int, rng: np.random.Generator) -> Array:
         """One repeat's row numbers, [step, row]."""
         if size == 0 or self.batch is None:
             return np.zeros((self.steps if size else 0, self.batch or 0), np.int64)
         if not self.passes:
-            return rng.integers(size, size=(self.steps, self.batch))
+            return (rng.random((self.steps, self.batch)) * size).astype(np.int64)
         shape = max(1, size // self.batch), self.batch
         return np.concatenate([np.resize(rng.permutation(size), shape) for _ in range(self.steps)])

@@ -11,7 +11,7 @@ from bidexp.models.history import History
 from bidexp.models.schedule import Schedule
 from bidexp.streams import Streams
 
-#: From parameters and rows [repeat, row, width]: the outputs, and the loss's gradient in them.
+#: From parameters and rows [repeat, column, row]: the outputs, and the loss's gradient in them.
 Objective = Callable[[Sequence[Tensor], Tensor], tuple[Tensor, Tensor]]
 
 _BETAS = 0.9, 0.999
@@ -33,7 +33,7 @@ class Trainer:
         self.parameters = self._split(self._average)
 
     def tensor(self, array: Array) -> Tensor:
-        return torch.as_tensor(array, dtype=torch.float32, device=self._device)
+        return torch.from_numpy(np.asarray(array, np.float32)).to(self._device)
 
     def fit(self, objective: Objective, history: History, ready: Array, random: Streams) -> None:
         """One update of the repeats that are `ready` [repeat]."""
@@ -43,14 +43,14 @@ class Trainer:
         for rows, rates in zip(batches, self._rates(steps), strict=True):
             outputs, slopes = objective(self._live, self.tensor(rows))
             gradients = torch.autograd.grad(outputs, self._live, slopes, materialize_grads=True)
-            self._step(torch.cat([part.reshape(len(part), -1) for part in gradients], 1), *rates)
+            self._step(torch.cat([part.flatten(1) for part in gradients], 1), *rates)
         # A plain mean over the first updates, so that the initial parameters leave no trace.
         recent = np.maximum(1 - self._schedule.averaging, steps / np.maximum(self._steps, 1))
         self._average.lerp_(self._flat, self.tensor(recent * ready)[:, None])
 
     def _split(self, flat: Tensor) -> list[Tensor]:
         sizes = [int(np.prod(shape[1:])) for shape in self._shapes]
-        parts = zip(flat.split(sizes, dim=1), self._shapes, strict=True)  # type: ignore[no-untyped-call]
+        parts = zip(flat.split(sizes, dim=1), self._shapes, strict=True)
         return [part.view(shape) for part, shape in parts]
 
     def _rates(self, steps: Array) -> Tensor:
@@ -81,5 +81,5 @@ def cross_entropy_slopes(logits: Tensor, labels: Tensor, weights: Tensor) -> Ten
 
 
 def dense(random: Streams, inputs: int, outputs: int) -> Array:
-    """A layer drawn as torch.nn.Linear draws it: [repeat, input then bias, output]."""
-    return np.asarray((2 * random.uniform(inputs + 1, outputs) - 1) / np.sqrt(inputs))
+    """A layer drawn as torch.nn.Linear draws it: [repeat, output, input then bias]."""
+    return np.asarray((2 * random.uniform(outputs, inputs + 1) - 1) / np.sqrt(inputs))

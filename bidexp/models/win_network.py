@@ -42,7 +42,7 @@ class WinModel:
 
     def curve(self, context: Array) -> tuple[Array, Array]:
         """The level [repeat, auction], and the slope per unit of money [repeat, 1]."""
-        inputs = np.concatenate([context, np.ones((*context.shape[:2], 1))], axis=-1)
+        inputs = np.concatenate([context.mT, np.ones((len(context), 1, context.shape[1]))], axis=1)
         level = _level(self.trainer.parameters, self.trainer.tensor(inputs))
         slope = self._slope(self.trainer.parameters)
         return level[:, 0].cpu().numpy().astype(float), slope[:, 0].cpu().numpy() / self._unit
@@ -58,8 +58,8 @@ class WinModel:
 
     def objective(self, parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
         """The mean cross-entropy."""
-        filled, bid, won = rows[..., self._inputs - 1 :].mT.contiguous().split(1, dim=1)
-        level = _level(parameters, rows[..., : self._inputs])
+        _, filled, bid, won = rows.split([self._inputs - 1, 1, 1, 1], 1)
+        level = _level(parameters, rows[:, : self._inputs])
         logits = torch.addcmul(level, self._slope(parameters), bid)
         weights = filled / filled.sum(dim=2, keepdim=True).clamp_(min=1)
         return logits, cross_entropy_slopes(logits, won, weights)
@@ -70,6 +70,6 @@ class WinModel:
 
 
 def _level(parameters: Sequence[Tensor], inputs: Tensor) -> Tensor:
-    """[repeat, 1, row] from contexts with a trailing 1, [repeat, row, input]."""
+    """[repeat, 1, row] from contexts with a trailing 1, [repeat, input, row]."""
     first, last, bias, _ = parameters
-    return torch.baddbmm(bias, last, torch.bmm(first.mT, inputs.mT).sigmoid_())
+    return torch.baddbmm(bias, last, torch.bmm(first, inputs).sigmoid_())

@@ -6,10 +6,10 @@ train_heads: true
 interval: 100  # auctions between updates
 least_wins: 10  # before the first update
 training:
-  steps: 5  # Adam steps per update
+  steps: 4  # Adam steps per update
   passes: false  # if true, `steps` counts whole passes over the history
-  batch: 256  # null is the whole history
-  lr: 0.02
-  weight_decay: 0.001
+  batch: 192  # null is the whole history
+  lr: 0.03
+  weight_decay: 0.002
   amsgrad: false
   averaging: 0.8  # weight that predictions keep on earlier updates' parameters

@@ -53,8 +53,12 @@ def optimism(cells: int) -> str:
 def paired(sweep: Sweep, group: Group) -> list[dict[str, str]]:
     """Each cell's difference from the group's best, and whether the interval covers zero."""
     samples = np.stack([cell.total(sweep.objective) for cell in group.cells], axis=1)
+    like = float(abs(samples.mean(axis=0)).max())
     rows = [
-        {"against the best": interval(mean, half), "apart": "yes" if abs(mean) > half else "no"}
+        {
+            "against the best": interval(mean, half, like),
+            "apart": "yes" if abs(mean) > half else "no",
+        }
         for mean, half in zip(*against(samples, 0), strict=True)
     ]
     return [{"against the best": "best", "apart": ""}, *rows[1:]] if len(rows) > 1 else [{}]
@@ -71,13 +75,20 @@ def cell_table(sweep: Sweep, groups: list[Group], name: str, heading: str, note:
     keys = shorten(list(dict.fromkeys(["method", *varying(everyone)])))
     rows = []
     for group in groups:
+        like = {
+            k: max(abs(cell.outcome.totals.get(k, 0)) for cell in group.cells) for k in _COLUMNS
+        }
         for cell, difference in zip(group.cells, paired(sweep, group), strict=True):
             totals = cell.outcome.totals
             row = {short: spell(cell.values.get(key, "")) for key, short in keys.items()}
             row[sweep.objective] = summary(cell.total(sweep.objective))
             shown = (key for key in _COLUMNS if key in totals and key != sweep.objective)
-            rows.append(row | difference | {_COLUMNS[key]: number(totals[key]) for key in shown})
-        market = {s: rows[-1][s] for k, s in keys.items() if f"{s}=" in group.name and k != "method"}
+            rows.append(
+                row | difference | {_COLUMNS[key]: number(totals[key], like[key]) for key in shown}
+            )
+        market = {
+            s: rows[-1][s] for k, s in keys.items() if f"{s}=" in group.name and k != "method"
+        }
         rows.append(market | {"method": NEVER, sweep.objective: never_bidding(sweep, group)})
     compared = any(len(group.cells) > 1 for group in groups)
     return Table(name, heading, rows, " ".join(filter(None, [INTERVALS, PAIRED * compared, note])))
@@ -95,7 +106,9 @@ def methods(sweep: Sweep) -> Iterator[Block]:
     groups = sweep.auctions
     best = [group.best_by(lambda cell: str(cell.values["method"])) for group in groups]
     names = list(dict.fromkeys(cell.values["method"] for cell in sweep.results.finished))
-    tuned = any(len(winners) < len(group.cells) for winners, group in zip(best, groups, strict=True))
+    tuned = any(
+        len(winners) < len(group.cells) for winners, group in zip(best, groups, strict=True)
+    )
     if len(names) < 2 or not tuned or sweep.searched:
         return
     finalists = [Group(g.name, list(b.values())) for g, b in zip(groups, best, strict=True)]

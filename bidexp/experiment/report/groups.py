@@ -59,7 +59,9 @@ class Sweep:
         # A group is named by the keys that are the same within every group, yet not among them.
         inner = {key for cells in worlds.values() for key in varying(cells)}
         outer = [key for key in varying(self.results.finished) if key not in inner]
-        names = [label({key: cells[0].values.get(key) for key in outer}) for cells in worlds.values()]
+        names = [
+            label({key: cells[0].values.get(key) for key in outer}) for cells in worlds.values()
+        ]
         if len(set(names)) < len(names):
             names = [f"{name} (worlds {number})".strip() for number, name in enumerate(names, 1)]
         return [
@@ -93,13 +95,13 @@ def number(value: float, like: float | None = None) -> str:
     return f"{value + 0.0:,.{min(decimals, 1) if size >= 100 else decimals}f}"
 
 
-def interval(mean: float, half: float) -> str:
+def interval(mean: float, half: float, like: float | None = None) -> str:
     if not np.isfinite(half):
-        return number(mean)
-    like = max(abs(mean), half)
+        return number(mean, like)
+    like = like or max(abs(mean), half)
     return f"{number(mean, like)} ± {number(half, like)}"
 
 
-def summary(samples: Array) -> str:
+def summary(samples: Array, like: float | None = None) -> str:
     """The mean of `samples` [repeat] with its 95% interval."""
-    return interval(float(samples.mean()), float(half_width(samples)))
+    return interval(float(samples.mean()), float(half_width(samples)), like)

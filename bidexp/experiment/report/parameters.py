@@ -62,7 +62,7 @@ def effects(sweep: Sweep) -> Iterator[Block]:
 
 
 def heat_maps(sweep: Sweep) -> Iterator[Block]:
-    """Figures A.2.1 and A.2.2 of the thesis: a grid's last two keys, for each value of its first."""
+    """The thesis's Figures A.2.1 and A.2.2: two keys of a grid, for each value of a third."""
     for index, group in enumerate(_tuned(sweep), 1):
         keys = [key for key in group.keys if len(_values(group, key)) <= MOST_CURVES]
         if 2 <= len(keys) == len(group.keys) <= 3:

@@ -44,7 +44,9 @@ def bands(axes: Axes, cells: Mapping[str, Cell], name: str) -> None:
             steps, samples = cell.curve(name)
             mean, half = samples.mean(axis=0), half_width(samples)
             axes.plot(steps, mean, color=colour, label=text, linewidth=1.4)
-            axes.fill_between(steps, mean - half, mean + half, color=colour, alpha=0.13, linewidth=0)
+            axes.fill_between(
+                steps, mean - half, mean + half, color=colour, alpha=0.13, linewidth=0
+            )
     axes.set(title=title(name), xlabel="auctions")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 

@@ -1,0 +1,137 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+import yaml
+
+from bidexp import loop
+from bidexp.experiment.build import assemble
+from bidexp.experiment.compose import COMMAND_KEYS, Composer, search_path
+from bidexp.experiment.simulate import simulate
+from bidexp.interfaces import Run
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+for variable in ("MLFLOW_TRACKING_URI", "BIDEXP_STUDY_STORAGE", "RAY_ADDRESS"):
+    os.environ.pop(variable, None)
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def config():
+    """A job's config from overrides such as "method=greedy steps=500"."""
+
+    def compose(line="", **more):
+        pairs = (word.split("=", 1) for word in line.split())
+        overrides = {key: yaml.safe_load(value) for key, value in pairs} | more
+        with search_path([]):
+            composed = Composer("config", []).compose(overrides)
+        return {key: value for key, value in composed.items() if key not in COMMAND_KEYS}
+
+    return compose
+
+
+@pytest.fixture(scope="session")
+def started(config):
+    """A market and its learners, ready for their first auction."""
+
+    def start(line="", **more):
+        job = assemble(config(line, **more))
+        loop.start(
+            job.env, job.learners, Run(job.size.steps, job.size.seed, range(job.size.repeats))
+        )
+        return job.env, *job.learners
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def curves(config):
+    return lambda line="", **more: pd.DataFrame(simulate(config(line, **more), lambda *_: True)[0])
+
+
+@pytest.fixture(scope="session")
+def totals(curves):
+    def last(line="", **more):
+        frame = curves(line, **more)
+        return frame[frame.step == frame.step.max()].reset_index(drop=True)
+
+    return last
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    def find(name):
+        path = ROOT.parent / "shared" / "data" / name
+        if not path.exists():
+            pytest.skip(f"{name} is outside data, and is not beside this checkout")
+        return path
+
+    return find
+
+
+class Shell:
+    """Runs `python -m bidexp` as a user would, in a scratch folder with the user's own classes."""
+
+    def __init__(self, home):
+        self.home, self.store = home, home / "outputs"
+        self.mine = ["--config-dir", str(ROOT / "tests" / "mine")]
+
+    def start(self, line, *more, env=None, **options):
+        return subprocess.Popen(
+            [sys.executable, "-m", "bidexp", *line.split(), *more],
+            cwd=self.home,
+            env=os.environ | (env or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            **options,
+        )
+
+    def run(self, line, *more, status=0, **options):
+        process = self.start(line, *more, **options)
+        out, err = process.communicate(timeout=240)
+        assert process.returncode == status, out + err
+        return subprocess.CompletedProcess(process.args, status, out, err)
+
+    def folders(self):
+        manifests = self.store.glob("*/manifest.json")
+        return sorted(path.parent for path in manifests)
+
+    def mlflow_runs(self, uri=None):
+        from mlflow import MlflowClient
+
+        client = MlflowClient(uri or f"sqlite:///{self.store / 'mlflow.db'}")
+        return client, client.search_runs([client.get_experiment_by_name("bidexp").experiment_id])
+
+    @staticmethod
+    def wait_for(condition, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "the condition never came true"
+            time.sleep(0.05)
+
+    def wait_until_gone(self, processes):
+        def gone(process):
+            try:
+                return process.status() == psutil.STATUS_ZOMBIE
+            except psutil.NoSuchProcess:
+                return True
+
+        self.wait_for(lambda: all(map(gone, processes)), 60)
+
+
+@pytest.fixture
+def shell(tmp_path):
+    return Shell(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_shell(tmp_path_factory):
+    return Shell(tmp_path_factory.mktemp("home"))

@@ -1,0 +1,81 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bidexp.experiment.cli import main
+
+CONF = Path(__file__).parents[2] / "conf"
+GROUPS = ("method", "env", "allocator", "bidder", "exploration", "budget")
+OPTIONS = sorted(f"{group}={p.stem}" for group in GROUPS for p in (CONF / group).glob("*.yaml"))
+
+
+@pytest.mark.parametrize("option", OPTIONS)
+def test_every_shipped_option_runs(totals, company, option):
+    result = totals(f"repeats=2 {company(option)} {option}")
+    assert set(result.repeat) == {0, 1}
+    assert np.isfinite(result.spend).all() and (result.spend >= 0).all()
+
+
+@pytest.fixture
+def company():
+    """What an option needs beside it."""
+    return lambda option: "steps=230"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("exploration.c_ovr=1", "exploration.c_ovr: exploration=double_ucb has no such key; did"),
+        ("step=10", "did you mean steps?"),
+        ("+stepz=10", "stepz: no such key"),
+        ("+exploration.c_ovr=1", "exploration.c_ovr: no such key"),
+        ("exploration.c_opt=-1", "exploration.c_opt: must be greater than or equal to 0"),
+        ("exploration.c_opt=nan", "exploration.c_opt: must be a finite number"),
+        ("exploration.c_opt=[1,-1]", "exploration.c_opt: must be greater than or equal to 0"),
+        ("allocator.training.lr=0", "allocator.training.lr: must be greater than 0"),
+        ("steps=0", "steps: must be greater than 0"),
+        ("repeats=2.5", "repeats: must be a valid integer"),
+        ("seed=-1", "seed: must be greater"),
+        ("method=greedy exploration.c_opt=1", "exploration.c_opt: exploration=greedy has no such"),
+        ("method=best", "method: no option best; choose from"),
+        ("+experiment=none -m", "experiment: no option none"),
+        ("+experiment=ablation", "+experiment=ablation: this is a sweep, so add -m"),
+        ("env.ads=5,10", "env.ads: this is a sweep, so add -m"),
+        ("env.ads=5,0 -m", "env.ads: must be greater than 0"),
+        ("env.noise=interval(0.1,1) -m", "env.noise: an interval needs a search"),
+        ("+experiment=tune seed=1,2 -m", "seed: a search never tunes its worlds"),
+        ("+experiment=tune seed=1002 -m", "holdout.seed: must differ"),
+        ("+experiment=tune exploration.c_opt=interval(-1,1) -m", "exploration.c_opt: must be"),
+        ("+experiment=tune hydra.sweeper.n_trials=0 -m", "hydra.sweeper.n_trials: must be"),
+        ("seed=range(200) env.ads=range(1,200) -m", "over 20,000 jobs"),
+        ("bidder._target_=nowhere.Bidder", "bidder: "),
+        ("resume=nowhere", "is not a result folder"),
+        ("steps", "cannot read steps"),
+    ],
+)
+def test_bad_config_gets_one_line_before_any_work(tmp_path, capsys, line, message):
+    assert main([*line.split(), f"store={tmp_path / 'store'}"]) == 2
+    error = capsys.readouterr().err
+    assert message in error and error.count("\n") == 1
+    assert not (tmp_path / "store").exists()
+
+
+def test_a_file_that_shadows_a_built_in_option_is_refused(tmp_path, capsys):
+    (tmp_path / "bidder").mkdir()
+    (tmp_path / "bidder" / "win_rate.yaml").write_text("hidden: 3")
+    assert main(["--config-dir", str(tmp_path)]) == 2
+    assert "has the name of a built-in option" in capsys.readouterr().err
+
+
+def test_help_and_config_errors_load_neither_torch_nor_mlflow():
+    code = """if True:
+        import sys
+        from bidexp.experiment.cli import main
+        assert main(["--help"]) == 0 and main(["bidder.hidden=15,0", "-m"]) == 2
+        assert not {"torch", "mlflow"} & set(sys.modules)
+    """
+    shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert all(word in shown.stdout for word in ("eps_greedy", "ablation", "Examples"))

@@ -1,0 +1,3 @@
+_target_: shading.Shading
+factor: 0.8
+fault: null
