@@ -21,7 +21,7 @@ def test_blocks_equal_algorithm_1_run_one_auction_at_a_time(started):
         g_alc, g_bid, fresh, wins, spend = np.zeros((10, 5, 5)), np.eye(5), np.eye(5), 0, 0.0
         for t, x in enumerate(block.auctions.context[r]):
             u = x / np.linalg.norm(x)
-            worth = values * (estimate.mean[r, t] + 1.0 * estimate.std[r, t])
+            worth = values * (estimate.mean[r, t] + 0.5 * estimate.std[r, t])
             ad = np.argmax(worth + 0.5 * np.median(values) / np.sqrt(u @ g_alc @ u + 0.01))
             grid = np.linspace(0.1 * worth[ad], worth[ad], 20001)
             chance = 1 / (1 + np.exp(-level[r, t] - slope[r, 0] * grid))

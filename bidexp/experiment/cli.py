@@ -21,6 +21,7 @@ _HELP = """\
 Experiments on online ad auctions: which way of exploring loses the least money?
 
 usage: python -m bidexp [key=value ...] [-m] [--config-dir FOLDER] [--config-name NAME] [--cfg job]
+       python -m bidexp merge FOLDER ...      join result folders into one report
        python -m bidexp upload FOLDER         copy a result folder to MLflow
 
 Groups (choose with group=option, and set their keys with group.key=value):
@@ -49,8 +50,8 @@ def main(arguments: Sequence[str]) -> int:
     # A scheduler's polite kill is treated as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        if arguments and arguments[0] == "upload":
-            return _upload(arguments[1:])
+        if arguments and (verb := {"upload": _upload, "merge": _merge}.get(arguments[0])):
+            return verb(arguments[1:])
         return _run(arguments)
     except InputError as error:
         return _fail(str(error), 2)
@@ -122,6 +123,16 @@ def _present(ending: Ending) -> int:
     for cell in failed:
         _fail(f"job {cell.job.number} ({cell.job.name}) failed: {cell.outcome.reason}", 1)
     return 1 if failed else 0
+
+
+def _merge(arguments: Sequence[str]) -> int:
+    from bidexp.experiment.merge import merge
+
+    parser = _Parser(prog="python -m bidexp merge", description="One report from several folders.")
+    parser.add_argument("folders", nargs="+")
+    parser.add_argument("--store", type=Path, help="where to write; by default beside the first")
+    args = parser.parse_args(arguments)
+    return _present(merge(args.folders, args.store))
 
 
 def _upload(arguments: Sequence[str]) -> int:

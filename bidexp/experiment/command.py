@@ -63,7 +63,7 @@ class Command:
     def __str__(self) -> str:
         folders = [word for path in self.config_dirs for word in ("--config-dir", str(path))]
         name = ["--config-name", self.config_name] if self.config_name != "config" else []
-        words = [*self.overrides, *folders, *name, *(["-m"] if self.multirun else [])]
+        words = [*self.overrides, *folders, *name, *(["-m"] if self.multirun is not False else [])]
         return without_secrets(shlex.join(["python", "-m", "bidexp", *words]))
 
 

@@ -1,0 +1,62 @@
+"""Timing that the benchmarks share."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import bidexp
+from bidexp.experiment.build import assemble
+from bidexp.experiment.compose import COMMAND_KEYS, Composer, search_path
+from bidexp.experiment.simulate import simulate
+
+SCRATCH = tempfile.TemporaryDirectory(prefix="bidexp-")
+
+
+@dataclass
+class Timed:
+    cpu: float  # seconds, of the command and all its processes
+    wall: float
+    megabytes: float  # the peak of its largest process
+    folder: Path
+
+    @property
+    def results(self):
+        return bidexp.load(self.folder)
+
+
+def command(*words, store=None):
+    """Runs `python -m bidexp`, by default on a fresh store."""
+    store = Path(store or tempfile.mkdtemp(dir=SCRATCH.name))
+    began = time.perf_counter()
+    line = [sys.executable, "-m", "bidexp", *words, f"store={store}"]
+    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    error = process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{' '.join(words)} failed: {error}")
+    folder = max(store.glob("*/manifest.json")).parent
+    cpu = usage.ru_utime + usage.ru_stime
+    return Timed(cpu, time.perf_counter() - began, usage.ru_maxrss / 1024, folder)
+
+
+def config(overrides):
+    with search_path([]):
+        composed = Composer("config", []).compose(overrides)
+    return {key: value for key, value in composed.items() if key not in COMMAND_KEYS}
+
+
+def simulation_seconds(overrides, tries=1):
+    """CPU seconds of the simulation alone, with imports and compilation out of the way."""
+    job = config(overrides)
+    assemble(job)
+    simulate(job | {"steps": min(job["steps"], 300), "repeats": 1}, lambda *_: True)
+    times = []
+    for _ in range(tries):
+        began = time.process_time()
+        simulate(job, lambda *_: True)
+        times.append(time.process_time() - began)
+    return min(times)
