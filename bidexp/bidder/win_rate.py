@@ -36,6 +36,8 @@ class WinRateBidder(Bidder):
         self.model = WinModel(brief, self.hidden, self.log_slope, self.training)
 
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
+        if self.brief.rule == "second_price":
+            return Quote(choice.worth)  # the best bid, whatever the win rate
         level, slope = self.model.curve(auctions.context)
         if self.grid is None:
             best = best_logistic_bid(level, slope, choice.worth)
@@ -48,4 +50,5 @@ class WinRateBidder(Bidder):
         self.model.observe(feedback)
 
     def update(self) -> None:
-        self.model.fit()
+        if self.brief.rule == "first_price":
+            self.model.fit()

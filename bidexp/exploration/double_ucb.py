@@ -24,11 +24,11 @@ _COUNT_FLOOR = 0.01
 class DoubleUcb(Exploration):
     """Greedy is this without c_opt, and ε-Greedy is Greedy with an epsilon."""
 
-    c_alc: Pool
-    c_over: Pool
     cap: Positive
-    interval: Count
+    c_alc: Pool = 0.0
     c_opt: Pool = 0.0
+    c_over: Pool = 0.0
+    interval: Count | None = None
     epsilon: Share = 0.0
     # Where the thesis's released code differs from its text.
     c_opt_bid: NonNegative | None = None
@@ -36,7 +36,7 @@ class DoubleUcb(Exploration):
     keep_identity: bool = True
 
     @property
-    def period(self) -> int:
+    def period(self) -> int | None:
         return self.interval
 
     def start(self, brief: Brief) -> None:

@@ -31,4 +31,5 @@ class History:
         return np.ascontiguousarray(self.rows.reshape(-1, width).take(flat, axis=0).mT)
 
     def clear(self) -> None:
+        self.rows[:, : self.sizes.max()] = 0
         self.sizes[:] = 0

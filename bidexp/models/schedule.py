@@ -23,8 +23,13 @@ class Schedule:
     batch: Count | None  # None is the whole history
     lr: Positive
     weight_decay: NonNegative
+    decay_rows: Count | None  # the history's size at which the decay has halved
     amsgrad: bool
     averaging: Share  # the weight that predictions keep on earlier updates' parameters
+
+    def decay(self, sizes: Array) -> Array:
+        """The weight decay, [repeat]. Like a prior, it gives way as the history grows."""
+        return np.asarray(self.weight_decay / (1 + sizes / (self.decay_rows or np.inf)))
 
     def batches(
         self, history: History, ready: Array, random: Streams

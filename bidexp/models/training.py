@@ -40,10 +40,12 @@ class Trainer:
         if not ready.any():
             return
         steps, batches = self._schedule.batches(history, ready, random)
+        decay = self.tensor(self._schedule.decay(history.sizes))[:, None]
         for rows, rates in zip(batches, self._rates(steps), strict=True):
             outputs, slopes = objective(self._live, self.tensor(rows))
             gradients = torch.autograd.grad(outputs, self._live, slopes, materialize_grads=True)
-            self._step(torch.cat([part.flatten(1) for part in gradients], 1), *rates)
+            gradient = torch.cat([part.flatten(1) for part in gradients], 1)
+            self._step(gradient.addcmul_(self._flat, decay), *rates)
         # A plain mean over the first updates, so that the initial parameters leave no trace.
         recent = np.maximum(1 - self._schedule.averaging, steps / np.maximum(self._steps, 1))
         self._average.lerp_(self._flat, self.tensor(recent * ready)[:, None])
@@ -66,8 +68,6 @@ class Trainer:
 
     def _step(self, gradient: Tensor, *rates: Tensor) -> None:
         first, second, size, epsilon = rates
-        if self._schedule.weight_decay:
-            gradient.add_(self._flat, alpha=self._schedule.weight_decay)
         self._mean.lerp_(gradient, first)
         square = self._square.lerp_(gradient.square_(), second)
         if self._schedule.amsgrad:

@@ -32,7 +32,7 @@ class WinModel:
         self._unit, self._inputs = brief.unit, brief.context_dim + 1
         self._batches = brief.random.child("batches")
         self._wins = np.zeros(brief.repeats, np.int64)
-        self.history = History(brief.repeats, brief.steps, self._inputs + 2)
+        self.history = History(brief.repeats, 2 * brief.steps, self._inputs + 2)
         # The dummy samples ignore the context, so fitting them silences the hidden units.
         one = np.ones((brief.repeats, 1, 1))
         first = dense(brief.random.child("initial"), brief.context_dim, hidden)
@@ -55,6 +55,18 @@ class WinModel:
     def fit(self) -> None:
         ready = (self._wins > 0) & (self.history.sizes > 0)
         self.trainer.fit(self.objective, self.history, ready, self._batches)
+
+    def fit_and_forget(self) -> None:
+        """Fit to the rows since the last call alone, each with a twin that bids zero and loses.
+
+        The twins (Jeunen, Murphy and Allison, 2023) keep the slope positive when nearly all
+        the rows are wins, as after a warm-up, or nearly all are losses.
+        """
+        twins = self.history.rows[:, : self.history.sizes.max()].copy()
+        twins[..., self._inputs :] = 0
+        self.history.append(twins, keep=twins[..., self._inputs - 1] > 0)
+        self.fit()
+        self.history.clear()
 
     def objective(self, parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
         """The mean cross-entropy."""

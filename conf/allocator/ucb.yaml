@@ -9,7 +9,8 @@ training:
   steps: 4  # Adam steps per update
   passes: false  # if true, `steps` counts whole passes over the history
   batch: 192  # null is the whole history
-  lr: 0.03
-  weight_decay: 0.002
+  lr: 0.02
+  weight_decay: 0.004
+  decay_rows: 3000  # the decay halves at this many rows of history; null keeps it
   amsgrad: false
   averaging: 0.8  # weight that predictions keep on earlier updates' parameters

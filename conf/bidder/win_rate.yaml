@@ -10,5 +10,6 @@ training:  # as for the allocator
   batch: 256
   lr: 0.1
   weight_decay: 0.0
+  decay_rows: null
   amsgrad: false
   averaging: 0.8

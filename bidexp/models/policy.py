@@ -1,0 +1,111 @@
+"""A Gaussian bidding policy, and the estimators of its value that train it (Park, 2023, A.1.3).
+
+Money is in units of the median ad value. Tensors are [repeat, 1, row] unless they say otherwise.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bidexp.interfaces import Array, Brief, Choice, Feedback
+from bidexp.models.history import History
+from bidexp.models.schedule import Schedule
+from bidexp.models.training import Trainer, dense
+
+#: A policy's standard deviation stays between these multiples of the worth.
+_SPREAD = 0.01, 0.5
+#: Integrates a smooth function against a standard normal.
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+
+#: The expected reward of bids [repeat, any, row], according to a model.
+RewardModel = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Log:
+    bid: Tensor
+    log_density: Tensor  # of the bid, under the policy that drew it
+    reward: Tensor
+
+
+def log_density(bid: Tensor, mean: Tensor, std: Tensor) -> Tensor:
+    return -((bid - mean) / std).square() / 2 - std.log() - math.log(2 * math.pi) / 2
+
+
+def policy_value(
+    mean: Tensor, std: Tensor, log: Log, model: RewardModel | None, clip: float = math.inf
+) -> Tensor:
+    """Each row's estimate of what a Gaussian policy earns: IPS, or doubly robust given a model."""
+    weight = (log_density(log.bid, mean, std) - log.log_density).clamp(max=math.log(clip)).exp()
+    if model is None:
+        return weight * log.reward
+    nodes, weights = (mean.new_tensor(part)[:, None] for part in (_NODES, _WEIGHTS))
+    direct = (model(mean + std * nodes) * weights).sum(dim=1, keepdim=True) / weights.sum()
+    return direct + weight * (log.reward - model(log.bid))
+
+
+class GaussianPolicy:
+    """From the context and the estimated rate, a mean and a spread in proportion to the worth."""
+
+    def __init__(self, brief: Brief, hidden: int, spread: float, schedule: Schedule) -> None:
+        self._unit, self._inputs = brief.unit, brief.context_dim + 2
+        self._batches = brief.random.child("policy batches")
+        # Inputs; then worth, bid, log density and reward; then the reward model's level and slope.
+        self.history = History(brief.repeats, brief.steps, self._inputs + 6)
+        first = dense(brief.random.child("policy"), self._inputs - 1, hidden)
+        start = (spread - _SPREAD[0]) / (_SPREAD[1] - _SPREAD[0])
+        bias = np.tile([[0.0], [math.log(start / (1 - start))]], (brief.repeats, 1, 1))
+        initial = [first, np.zeros((brief.repeats, 2, hidden)), bias]
+        self.trainer = Trainer(initial, schedule, brief.device)
+
+    def distribution(self, context: Array, choice: Choice) -> tuple[Array, Array]:
+        """The bid's mean and standard deviation in money, each [repeat, auction]."""
+        inputs = np.dstack([context, choice.rate, np.ones(choice.rate.shape)]).mT
+        shares = _shares(self.trainer.parameters, self.trainer.tensor(inputs))
+        mean, std = (share[:, 0].cpu().numpy() * self._worth(choice) for share in shares)
+        return mean, std
+
+    def observe(self, feedback: Feedback) -> None:
+        choice, quote, unit = feedback.bids.choice, feedback.bids.quote, self._unit
+        reward = choice.value * feedback.converted - feedback.paid
+        ones = np.ones(reward.shape)
+        money = (self._worth(choice) / unit, quote.amount / unit, quote.log_density + np.log(unit))
+        columns = feedback.auctions.context, choice.rate, ones, *money, reward / unit, ones, ones
+        self.history.append(*columns)
+
+    def fit(
+        self, entropy: float, clip: float, curve: Callable[[Array], tuple[Array, Array]] | None
+    ) -> None:
+        """Climb the estimated value, then discard the data. With a win `curve` it is DR."""
+        rows = self.history.rows[:, : self.history.sizes.max()]
+        if curve is not None:
+            level, slope = curve(rows[..., : self._inputs - 2])
+            rows[..., -2], rows[..., -1] = level, slope * self._unit
+
+        def objective(parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
+            worth, bid, density, reward, level, slope = rows[:, self._inputs :].split(1, dim=1)
+            mean, std = (share * worth for share in _shares(parameters, rows[:, : self._inputs]))
+
+            def model(bids: Tensor) -> Tensor:
+                return (level + slope * bids).sigmoid() * (worth - bids)
+
+            value = policy_value(mean, std, Log(bid, density, reward), model if curve else None, clip)
+            gain = value + entropy * std.log()
+            return gain, torch.full_like(gain, -1 / gain.shape[-1])
+
+        self.trainer.fit(objective, self.history, self.history.sizes > 0, self._batches)
+        self.history.clear()
+
+    def _worth(self, choice: Choice) -> Array:
+        # A worth of zero would leave the bid without a density.
+        return np.asarray(np.maximum(choice.worth, 1e-9 * self._unit))
+
+
+def _shares(parameters: Sequence[Tensor], inputs: Tensor) -> tuple[Tensor, Tensor]:
+    first, last, bias = parameters
+    mean, spread = torch.baddbmm(bias, last, torch.bmm(first, inputs).relu_()).sigmoid().split(1, 1)
+    return 2 * mean, _SPREAD[0] + (_SPREAD[1] - _SPREAD[0]) * spread

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /allocator: ucb
+  - override /bidder: ips
+  - override /exploration: ucb_choice
