@@ -41,6 +41,7 @@ class Auctions:
     """A block of auctions, as an advertiser sees it before bidding."""
 
     step: Array  # [auction] position in the run, the same in every repeat
+    stop: int  # the market's auctions so far, once the block is over
     agent: Array  # [auction] whose inventory is on offer
     context: Array  # [repeat, auction, context]
     features: Array  # [repeat, auction, ad, feature]
@@ -129,7 +130,7 @@ class Score:
 class Allowance:
     """A limit on all spending."""
 
-    total: Array  # [repeat] renewed each episode
+    total: Array  # [repeat or 1] renewed each episode
     episode: int
 
 
@@ -178,7 +179,7 @@ class Brief:
         unit: Array = np.median(self.values, axis=(1, 2))[:, None]
         return unit
 
-    def auctions(self, step: Array, context: Array) -> Auctions:
+    def auctions(self, step: Array, stop: int, context: Array) -> Auctions:
         """A block in which the agents take turns."""
         agent = step % self.values.shape[1]
 
@@ -187,14 +188,15 @@ class Brief:
                 return table[:, agent]
             return np.broadcast_to(table, (len(table), len(step), *table.shape[2:]))
 
-        return Auctions(step, agent, context, inventory(self.features), inventory(self.values))
+        features, values = inventory(self.features), inventory(self.values)
+        return Auctions(step, stop, agent, context, features, values)
 
 
 class Part:
     """Anything that a config group builds. Constructors only take settings; `start` allocates."""
 
     #: What the job's other parts must offer for this one to make sense.
-    needs: ClassVar[frozenset[str]] = frozenset()
+    needs: frozenset[str] = frozenset()
 
     def offers(self) -> frozenset[str]:
         return frozenset()
@@ -207,7 +209,7 @@ class Part:
 class Component(Part):
     """One part of a learner."""
 
-    needs: ClassVar[frozenset[str]] = frozenset({"auctions"})
+    needs = frozenset({"auctions"})
     brief: Brief
 
     @property

@@ -62,11 +62,11 @@ class Learner:
         self._check("budget", ads[:2], bid=bids.amount)
         return bids
 
-    def learn(self, feedback: Feedback, clock: int) -> None:
-        """Lines 10 to 15, after the market's first `clock` auctions."""
+    def learn(self, feedback: Feedback) -> None:
+        """Lines 10 to 15."""
         for component in self.components.values():
             component.observe(feedback)
-            if component.period and clock % component.period == 0:
+            if component.period and feedback.auctions.stop % component.period == 0:
                 component.update()
 
     def _check(self, group: str, shape: tuple[int, ...], **arrays: Array) -> None:

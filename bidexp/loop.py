@@ -38,6 +38,6 @@ def play(env: Env, learners: Sequence[Learner], steps: int, points: int) -> Iter
             for learner, tally, (feedback, score) in zip(learners, tallies, results, strict=True):
                 tally.add(score)
                 tally.add(learner.budget.score(feedback))
-                learner.learn(feedback, stop)
+                learner.learn(feedback)
             clock = stop
         yield [tally.read(mark) for tally in tallies]

@@ -41,8 +41,8 @@ def _sample(config: Config) -> tuple[float, float]:
         marks.append((done, time.process_time()))
         return len(marks) < 3 or marks[-1][1] - marks[0][1] < _SECONDS
 
-    columns, _ = simulate(config, watch)
+    columns = simulate(config, watch).columns
     # The first stretch includes imports and compilation, so it is left out where possible.
     (start, then), (done, now) = marks[0] if len(marks) > 1 else (0.0, began), marks[-1]
     pq.write_table(pa.table(columns), file := io.BytesIO())
-    return (now - then) / (done - start), file.tell() / done
+    return (now - then) / (done - start or 1), file.tell() / (done or 1)

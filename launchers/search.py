@@ -212,9 +212,7 @@ class Search:
         def draw(key: str, axis: Axis) -> Any:
             value, span = _value(record, key), axis.interval
             number_like = isinstance(value, int | float)
-            if not (
-                span[0] <= value <= span[1] if span and number_like else value in axis.values
-            ):
+            if not (span[0] <= value <= span[1] if span and number_like else value in axis.values):
                 raise LookupError
             name = self._name(key, number)
             found.params[name], found.distributions[name] = encoded(value), distribution(axis)

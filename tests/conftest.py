@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from bidexp import loop
 from bidexp.experiment.build import assemble
@@ -27,8 +27,8 @@ def config():
     """A job's config from overrides such as "method=greedy steps=500"."""
 
     def compose(line="", **more):
-        pairs = (word.split("=", 1) for word in line.split())
-        overrides = {key: yaml.safe_load(value) for key, value in pairs} | more
+        parsed = OverridesParser.create().parse_overrides(line.split())
+        overrides = {one.key_or_group: one.value() for one in parsed} | more
         with search_path([]):
             composed = Composer("config", []).compose(overrides)
         return {key: value for key, value in composed.items() if key not in COMMAND_KEYS}

@@ -27,7 +27,7 @@ def money_price(blocks: Sequence[tuple[Array, Rivals]], allowance: Allowance) ->
     for repeat, episode in np.ndindex(discounts.shape):
         span = np.s_[repeat : repeat + 1, starts[episode] : starts[episode] + allowance.episode]
         rivals = replace(blocks[0][1], centre=centre[span], spread=spread[span])
-        total = float(allowance.total[repeat])
+        total = float(np.broadcast_to(allowance.total, len(worth))[repeat])
         discounts[repeat, episode] = _discount(worth[span], rivals, total)
     return 1 / discounts - 1
 

@@ -164,7 +164,7 @@ class SimulatedMarket(Env, Truth):
     def _draw(self, start: int, stop: int, random: dict[str, Streams]) -> Block:
         size, step = stop - start, np.arange(start, stop)
         context = random["context"].normal(size, self.context_dim)
-        auctions = self._brief.auctions(step, context)
+        auctions = self._brief.auctions(step, stop, context)
         rates = self._rates(context, auctions.features[:, : 1 if self.agents == 1 else None])
         rivals = self._rivals(step, context)
         if self.heavy_tails:

@@ -6,22 +6,25 @@ from typing import Annotated, Any
 import pydantic
 from hydra.utils import instantiate
 
+from bidexp.arms import ArmEnv, Instance, Policy
 from bidexp.experiment.compose import GROUPS, LEARNER_GROUPS, Config, flatten
 from bidexp.interfaces import Allocator, Bidder, Budget, Env, Exploration, InputError, Part
 from bidexp.learner import Learner
 from bidexp.settings import Count, Whole, settings
 
-_KINDS: dict[str, type[Part]] = {
-    "env": Env,
-    "allocator": Allocator,
-    "bidder": Bidder,
-    "exploration": Exploration,
-    "budget": Budget,
+_KINDS: dict[str, tuple[type[Part], ...]] = {
+    "env": (Env, ArmEnv),
+    "allocator": (Allocator,),
+    "bidder": (Bidder,),
+    "exploration": (Exploration, Policy),
+    "budget": (Budget,),
 }
 
 #: What a part may need, in the words of an error message.
 _NEEDS = {
     "auctions": "an auction market",
+    "arms": "env=keywords",
+    "total": "a budget, such as budget=hard with budget.total",
     "truth": "a simulated market, whose truth is known",
     "best_bid": "rivals whose way of bidding is known",
     "optimal_spend": "a market whose optimal spend is known",
@@ -38,7 +41,7 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Assembly:
+class AuctionJob:
     size: Size
     env: Env
     learners: list[Learner]
@@ -48,16 +51,34 @@ class Assembly:
         return [self.env, *(part for one in self.learners for part in one.components.values())]
 
 
-def assemble(config: Config) -> Assembly:
+@dataclass(frozen=True)
+class ArmJob:
+    size: Size
+    env: ArmEnv
+    policy: Policy
+    instance: Instance
+
+    @property
+    def parts(self) -> list[Part]:
+        return [self.env, self.policy]
+
+
+def assemble(config: Config) -> AuctionJob | ArmJob:
     """Build a job's components, or raise an `InputError` that names the key at fault."""
     try:
         size = Size(**{key: config[key] for key in config if key not in (*GROUPS, "options")})
     except pydantic.ValidationError as error:
         raise explain(error, "", config) from error
     env = _build("env", config)
-    parts = {group: _build(group, config) for group in LEARNER_GROUPS}
+    parts = {group: _build(group, config) for group in LEARNER_GROUPS if group in config}
     _check_fit({"env": env, **parts}, config["options"])
-    return Assembly(size, env, [Learner(**parts)])
+    if isinstance(env, ArmEnv):
+        if parts["budget"].episode is not None:
+            raise InputError("budget.episode: keywords have one budget, which is never renewed")
+        instance = env.instance(parts["budget"].total)
+        parts["exploration"].check(instance)
+        return ArmJob(size, env, parts["exploration"], instance)
+    return AuctionJob(size, env, [Learner(**parts)])
 
 
 def trusted(node: Config) -> Any:
@@ -71,10 +92,14 @@ def explain(error: BaseException, prefix: str, node: Config) -> InputError:
     if not isinstance(error, pydantic.ValidationError):
         return InputError(f"{prefix.rstrip('.')}: {' '.join(str(error).split())}")
     fault = error.errors()[0]
-    path, inner = [], node
+    path: list[str] = []
+    inner: Any = node
     for name in fault["loc"]:
         # Beyond the config's own keys, a location only names the branches of a union.
-        if isinstance(inner, dict) and (name in inner or fault["type"] == "missing"):
+        if isinstance(inner, list) and isinstance(name, int):
+            path.append(str(name))
+            inner = inner[name]
+        elif isinstance(inner, dict) and (name in inner or fault["type"] == "missing"):
             path.append(str(name))
             inner = inner.get(str(name), {})
     key, message = (prefix + ".".join(path)).rstrip("."), fault["msg"]
@@ -103,7 +128,7 @@ def _build(group: str, config: Config) -> Any:
     except Exception as error:
         raise explain(error, f"{group}.", node) from error
     if not isinstance(part, kind):
-        raise InputError(f"{group}: {node['_target_']} must subclass bidexp.{kind.__name__}")
+        raise InputError(f"{group}: {node['_target_']} must subclass bidexp.{kind[0].__name__}")
     return part
 
 

@@ -67,6 +67,7 @@ class Outcome:
     totals: dict[str, float] = field(default_factory=dict)  # means over repeats
     means: list[str] = field(default_factory=list)  # curves that are averages, not totals
     projections: dict[str, float] = field(default_factory=dict)  # percent of the run: objective
+    facts: Config = field(default_factory=dict)  # what else the components told the report
 
 
 @dataclass(frozen=True)

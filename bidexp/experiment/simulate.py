@@ -3,46 +3,82 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bidexp import loop
-from bidexp.experiment.build import assemble
+from bidexp import arm_loop, loop
+from bidexp.arms import Posteriors
+from bidexp.experiment.build import ArmJob, AuctionJob, assemble
 from bidexp.experiment.compose import Config
 from bidexp.interfaces import Array, Run
 from bidexp.tally import Point
 
-#: More repeats at once than this leave the processor's cache, and gain nothing.
+#: More repeats of an auction job at once than this leave the processor's cache, and gain nothing.
 _BATCH = 16
 
 #: Hears the share of the job that is done, and the curves of the batch of repeats in hand,
 #: [recorded step][learner]. It returns False to cut the job short.
 Watch = Callable[[float, list[list[Point]]], bool]
+#: A batch of repeats, its last step, and its points as they come.
+Batch = tuple[range, int, Iterator[list[Point]]]
 
 
-def simulate(config: Config, watch: Watch) -> tuple[dict[str, Array], list[str]]:
-    """Columns with a row per repeat, learner and step; and which of them are averages."""
-    size = assemble(config).size
-    batches = np.array_split(np.arange(size.repeats), -(-size.repeats // _BATCH))
-    tables = []
-    for batch in batches:
-        repeats = range(batch[0], batch[-1] + 1)
-        job = assemble(config)
-        steps = loop.start(job.env, job.learners, Run(size.steps, size.seed, repeats, size.device))
-        curves, going = [], True
+class Simulation(NamedTuple):
+    columns: dict[str, Array]  # a row per repeat, learner and recorded step
+    means: list[str]  # the columns that are averages, not totals
+    facts: Config  # what else the report should know
+
+
+def simulate(config: Config, watch: Watch) -> Simulation:
+    job, facts = assemble(config), Config()
+    batches = _arm_batches(job, facts) if isinstance(job, ArmJob) else _auction_batches(config, job)
+    tables, going = [], True
+    for repeats, steps, play in batches:
+        curves = []
         with _one_thread():
-            for points in loop.play(job.env, job.learners, steps, size.points):
+            for points in play:
                 _refuse_nan(points)
                 curves.append(points)
-                done = (repeats.start + len(repeats) * points[0].step / steps) / size.repeats
-                if not (going := watch(done, curves)):
+                done = repeats.start + len(repeats) * points[0].step / max(steps, 1)
+                if not (going := watch(done / job.size.repeats, curves)):
                     break
         tables.append(_columns(curves, repeats))
         if not going:
             break
     columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-    return columns, sorted({name for point in curves[0] for name in point.means})
+    return Simulation(columns, sorted({name for one in curves[0] for name in one.means}), facts)
+
+
+def _auction_batches(config: Config, job: AuctionJob) -> Iterator[Batch]:
+    size = job.size
+    for batch in np.array_split(np.arange(size.repeats), -(-size.repeats // _BATCH)):
+        repeats, fresh = range(batch[0], batch[-1] + 1), assemble(config)
+        assert isinstance(fresh, AuctionJob)
+        run = Run(size.steps, size.seed, repeats, size.device)
+        steps = loop.start(fresh.env, fresh.learners, run)
+        yield repeats, steps, loop.play(fresh.env, fresh.learners, steps, size.points)
+
+
+def _arm_batches(job: ArmJob, facts: Config) -> Iterator[Batch]:
+    """Fills in `facts` after the last batch."""
+    size, instance, policy = job.size, job.instance, job.policy
+    posteriors, bound = Posteriors(instance.arms), job.env.bound(instance)
+    policy.prepare(instance, posteriors)
+    plays, batch = np.zeros(len(instance.arms)), arm_loop.batch_size(instance)
+    for start in range(0, size.repeats, batch):
+        run = Run(0, size.seed, range(start, min(start + batch, size.repeats)))
+        beliefs = arm_loop.begin(instance, posteriors, run)
+        points = arm_loop.play(beliefs, policy, run, size.points)
+        known = {} if bound is None else {"lp_bound": np.full(len(run.repeats), bound)}
+        marked = ([replace(point, totals=point.totals | known)] for (point,) in points)  # noqa: B023
+        yield run.repeats, instance.longest, marked
+        plays += beliefs.plays.sum(axis=0) / size.repeats
+    ours, theirs = policy.facts(), job.env.facts(instance, lambda part: policy.allot(part, plays))
+    notes = [*theirs.get("notes", ()), *ours.get("notes", ())]
+    facts |= theirs | ours | {"notes": notes, "overspends": policy.overspends}
 
 
 @contextmanager
@@ -64,7 +100,7 @@ def _refuse_nan(points: list[Point]) -> None:
     for point in points:
         for name, total in point.totals.items():
             if not np.isfinite(total).all():
-                raise FloatingPointError(f"{name} is NaN or infinite by auction {point.step}")
+                raise FloatingPointError(f"{name} is NaN or infinite by step {point.step}")
 
 
 def _columns(curves: list[list[Point]], repeats: range) -> dict[str, Array]:

@@ -49,7 +49,7 @@ class Worker:
             with warnings.catch_warnings():
                 # Overflows on the way to a NaN add nothing to the error that follows them.
                 warnings.simplefilter("ignore", RuntimeWarning)
-                columns, means = simulate(job.config, watch)
+                columns, means, facts = simulate(job.config, watch)
             with atomically(job.curves) as scratch:
                 pq.write_table(pa.table(columns), scratch)
         except Stopped:
@@ -59,7 +59,7 @@ class Worker:
                 raise
             kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
             write_text(job.path / "traceback.txt", without_secrets(traceback.format_exc()))
-            reason = without_secrets(kind + " ".join(str(error).split()))
+            reason = without_secrets(kind + " ".join(str(error).split()))[:500]
             job.end(Outcome("failed", time.process_time() - began, reason))
             return
         last = columns["step"] == columns["step"].max()
@@ -74,7 +74,7 @@ class Worker:
         if watch.pruned:
             job.end(Outcome("pruned", seconds, "", {}, means, projections))
         else:
-            job.end(Outcome("finished", seconds, "", totals, means, projections))
+            job.end(Outcome("finished", seconds, "", totals, means, projections, facts))
 
 
 class _Watch:

@@ -93,7 +93,9 @@ class GaussianPolicy:
             def model(bids: Tensor) -> Tensor:
                 return (level + slope * bids).sigmoid() * (worth - bids)
 
-            value = policy_value(mean, std, Log(bid, density, reward), model if curve else None, clip)
+            value = policy_value(
+                mean, std, Log(bid, density, reward), model if curve else None, clip
+            )
             gain = value + entropy * std.log()
             return gain, torch.full_like(gain, -1 / gain.shape[-1])
 

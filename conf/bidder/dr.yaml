@@ -2,6 +2,7 @@
 defaults:
   - ips
   - _self_
+entropy: -0.05
 win_network:
   hidden: 15
   training:

@@ -9,6 +9,8 @@ from bidexp.experiment.cli import main
 
 CONF = Path(__file__).parents[2] / "conf"
 GROUPS = ("method", "env", "allocator", "bidder", "exploration", "budget")
+KEYWORD_METHODS = [p.stem for p in CONF.glob("method/*") if "keywords" in p.read_text()]
+ARMS = "env.arms=[{rewards:[0,1],prior:[1,1],copies:5}]"
 OPTIONS = sorted(f"{group}={p.stem}" for group in GROUPS for p in (CONF / group).glob("*.yaml"))
 
 
@@ -22,7 +24,17 @@ def test_every_shipped_option_runs(totals, company, option):
 @pytest.fixture
 def company():
     """What an option needs beside it."""
-    return lambda option: "steps=230"
+
+    def needed(option):
+        group, name = option.split("=")
+        if name in KEYWORD_METHODS or name == "keywords":
+            return "method=kg_star budget.total=4 env.arms=[{rewards:[0,1],prior:[1,1],copies:2}]"
+        short = "steps=230 allocator.training.steps=2 bidder.training.steps=2"
+        return {
+            "budget": "steps=230" + " budget.share=0.5" * (name != "none"),
+        }.get(group, short if name == "released" else "steps=230")
+
+    return needed
 
 
 @pytest.mark.parametrize(
@@ -53,6 +65,19 @@ def company():
         ("seed=range(200) env.ads=range(1,200) -m", "over 20,000 jobs"),
         ("bidder._target_=nowhere.Bidder", "bidder: "),
         ("resume=nowhere", "is not a result folder"),
+        ("budget=hard", "budget.total: give either this or budget.share"),
+        ("exploration=kg_star", "exploration=kg_star needs env=keywords, so it does not fit"),
+        ("method=kg_star budget.total=5", "env.path: give a keyword table"),
+        (f"method=kg_star {ARMS} budget.total=5 bidder=dm", "bidder=dm needs an auction market"),
+        (f"method=kg_star {ARMS} budget=none", "exploration=kg_star needs a budget"),
+        (f"method=kg_star {ARMS} budget.share=0.5", "budget=hard needs a market whose optimal"),
+        (f"method=optimal {ARMS} budget.total=90", "joint states; lower budget.total, or use"),
+        (f"method=gittins {ARMS} budget.total=9000", "limit of 2,000,000 states for one index"),
+        (f"method=greedy_order {ARMS} budget.total=9000", "use method=kg_star"),
+        (
+            "method=kg_star budget.total=1 env.arms=[{rewards:[0,1],prior:[1,0]}]",
+            "env.arms.0.prior.1",
+        ),
         ("steps", "cannot read steps"),
     ],
 )

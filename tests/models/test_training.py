@@ -69,7 +69,9 @@ def test_every_head_is_trained_and_they_disagree(started):
 @pytest.mark.parametrize("amsgrad", [False, True])
 def test_each_repeat_follows_torchs_adam_whenever_it_starts(amsgrad):
     options = {"lr": 0.1, "weight_decay": 0.05, "amsgrad": amsgrad}
-    schedule = Schedule(steps=7, passes=False, batch=None, averaging=0.0, decay_rows=None, **options)
+    schedule = Schedule(
+        steps=7, passes=False, batch=None, averaging=0.0, decay_rows=None, **options
+    )
     start = np.random.default_rng(0).normal(size=(2, 4))
     trainer, history = Trainer([start], schedule, "cpu"), History(2, 1, 1)
     history.append(np.ones((2, 1)))
@@ -94,7 +96,14 @@ def test_a_pass_visits_each_row_once():
     history = History(2, 12, 1)
     history.append(np.arange(24.0).reshape(2, 12), keep=np.arange(12) < np.array([[12], [8]]))
     schedule = Schedule(
-        steps=1, passes=True, batch=4, lr=1.0, weight_decay=0.0, amsgrad=False, averaging=0.0, decay_rows=None
+        steps=1,
+        passes=True,
+        batch=4,
+        lr=1.0,
+        weight_decay=0.0,
+        amsgrad=False,
+        averaging=0.0,
+        decay_rows=None,
     )
     steps, batches = schedule.batches(history, np.ones(2, bool), Streams(0, range(2), ""))
     seen = np.concatenate(list(batches), axis=-1)[:, 0]

@@ -4,13 +4,15 @@ import shlex
 
 from bidexp.experiment.command import Ending
 from bidexp.experiment.folder import Folder
-from bidexp.experiment.report import comparison, parameters, search
+from bidexp.experiment.report import budgeted, comparison, parameters, search
 from bidexp.experiment.report.document import Block, Note, Table, write
 from bidexp.experiment.report.groups import Sweep
 from bidexp.experiment.results import Results
 
 #: Each looks at the sweep, and adds what it has to say about it, if anything.
 _SECTIONS = (
+    budgeted.advice,
+    budgeted.policies,
     search.holdout,
     parameters.ablation,
     comparison.methods,

@@ -138,6 +138,9 @@ def curves(sweep: Sweep) -> Iterator[Block]:
         chosen = {group.name or group.cells[0].job.name: group.cells[0] for group in groups}
         yield Plot("curves", "Learning curves", partial(draw_curves, chosen), note)
         return
+    if 1 < len(groups) <= MOST_CURVES and not sweep.searched:
+        chosen = {group.name: group.cells[0] for group in groups}
+        yield Plot("markets", "The best cell in each market", partial(draw_curves, chosen), note)
     for index, group in enumerate(groups[:MOST_GROUPS], 1):
         chosen, which = _readable(group)
         name = "curves" if index == 1 else f"curves_{index}"

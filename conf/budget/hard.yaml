@@ -1,0 +1,5 @@
+# Bids as usual, capped at what is left. Give `total` or `share`.
+_target_: bidexp.budget.hard.HardBudget
+total: null  # money for each episode
+share: null  # or this share of what the unconstrained optimum would spend
+episode: null  # auctions after which the money is renewed; null is the whole run
