@@ -65,6 +65,7 @@ class Choice:
     ad: Array
     rate: Array  # optimistic, when exploring
     value: Array  # what a conversion of this ad pays
+    appraisal: Array | float = 0.0  # the best ad's expected pay, without optimism or pacing
 
     @property
     def worth(self) -> Array:

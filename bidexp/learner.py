@@ -46,12 +46,13 @@ class Learner:
         ads = auctions.values.shape
         estimate = self.allocator.estimate(auctions)  # line 5
         self._check("allocator", ads, mean=estimate.mean, std=estimate.std)
+        appraisal = (auctions.values * estimate.mean).max(axis=-1)
 
         def decide(discount: Array | float = 1.0, explore: bool = True) -> Bids:
             exploration = self.exploration if explore else _NO_EXPLORATION
             choice = exploration.choose(auctions, estimate)  # line 6
             self._check("exploration", ads[:2], ad=choice.ad, rate=choice.rate)
-            choice = replace(choice, rate=choice.rate * discount)
+            choice = replace(choice, rate=choice.rate * discount, appraisal=appraisal)
             quote = self.bidder.bid(auctions, choice)  # line 7
             self._check("bidder", ads[:2], bid=quote.amount)
             amount = exploration.overbid(auctions, choice, quote)  # line 8
@@ -65,8 +66,9 @@ class Learner:
     def learn(self, feedback: Feedback) -> None:
         """Lines 10 to 15."""
         for component in self.components.values():
+            period = component.period
             component.observe(feedback)
-            if component.period and feedback.auctions.stop % component.period == 0:
+            if period and feedback.auctions.stop % period == 0:
                 component.update()
 
     def _check(self, group: str, shape: tuple[int, ...], **arrays: Array) -> None:

@@ -24,12 +24,13 @@ def start(env: Env, learners: Sequence[Learner], run: Run) -> int:
 
 def play(env: Env, learners: Sequence[Learner], steps: int, points: int) -> Iterator[list[Point]]:
     """Run the auctions, and yield every learner's figures at `points` evenly spaced steps."""
-    periods = {part.period for learner in learners for part in learner.components.values()}
+    parts = [part for learner in learners for part in learner.components.values()]
     tallies = [Tally() for _ in learners]
     clock = 0
     for mark in sorted({-(-steps * point // points) for point in range(1, points + 1)}):
         while clock < mark:
             # Models are frozen between updates, so everything up to the next one is a block.
+            periods = {part.period for part in parts}
             updates = (clock + period - clock % period for period in periods if period)
             stop = min(mark, clock + LONGEST_BLOCK, *updates)
             offers = env.offer(clock, stop)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bidexp.env.rivals import Rivals
+from bidexp.models.rivals import Rivals
 from bidexp.interfaces import Allowance, Array
 
 #: Stands for 1 / (1 + λ) = 0, where the budget buys nothing.

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from bidexp.env.fluid import money_price
-from bidexp.env.rivals import Rivals
+from bidexp.models.rivals import Rivals
 from bidexp.env.settlement import settle
 from bidexp.env.worlds import bilinear, draw_worlds, tanh_network
 from bidexp.interfaces import (
@@ -47,6 +47,7 @@ class SimulatedMarket(Env, Truth):
     ads: Count
     agents: Count
     logit: Literal["bilinear", "bilinear_unit", "tanh_network"]
+    logit_scale: Positive
     logit_offset: Real
     value: Positive
     value_spread: NonNegative
@@ -159,7 +160,9 @@ class SimulatedMarket(Env, Truth):
         return np.asarray(self.value * np.exp(self.value_spread * random.normal(owners, self.ads)))
 
     def _rates(self, context: Array, features: Array) -> Array:
-        return np.asarray(expit(self._logits(context, features) + self.logit_offset))
+        return np.asarray(
+            expit(self.logit_scale * self._logits(context, features) + self.logit_offset)
+        )
 
     def _draw(self, start: int, stop: int, random: dict[str, Streams]) -> Block:
         size, step = stop - start, np.arange(start, stop)

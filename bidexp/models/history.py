@@ -21,6 +21,10 @@ class History:
         self.rows[repeat, position[repeat, auction]] = rows[repeat, auction]
         self.sizes += keep.sum(axis=1)
 
+    def of(self, repeat: int) -> Array:
+        """A view of one repeat's rows, [row, column]."""
+        return np.asarray(self.rows[repeat, : self.sizes[repeat]])
+
     def take(self, index: Array) -> Array:
         """Each repeat's own rows: [..., repeat, row] to [..., repeat, column, row].
 

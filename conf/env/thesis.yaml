@@ -5,7 +5,8 @@ feature_dim: 5
 ads: 10
 agents: 1  # inventories that take turns, sharing one learner
 logit: bilinear  # xᵀMa/√context_dim; bilinear_unit divides by ‖x‖; or tanh_network
-logit_offset: 0.0  # added to every logit
+logit_scale: 1.0  # multiplies every logit
+logit_offset: 0.0  # is then added to it
 value: 1.0  # the median pay of a conversion
 value_spread: 0.0  # standard deviation of the log of ads' values
 rivals: 2

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bidexp.env.rivals import Rivals
+from bidexp.models.rivals import Rivals
 from bidexp.env.worlds import draw_worlds
 from bidexp.interfaces import Run, Truth
 

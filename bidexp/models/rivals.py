@@ -1,4 +1,4 @@
-"""Rivals who do not react: their bids, and the exact best bid against them."""
+"""A distribution of rivals' bids, true or believed, and the exact best bid against it."""
 
 import math
 from dataclasses import dataclass

@@ -1,0 +1,73 @@
+"""A calibrated allocator: Bayesian logistic regression on context × ad and random features."""
+
+from functools import partial
+
+import numpy as np
+
+from bidexp.interfaces import Allocator, Array, Auctions, Brief, Estimate, Feedback, pick
+from bidexp.models.history import History
+from bidexp.models.laplace import Laplace, Prior
+from bidexp.models.pace import Quickening
+from bidexp.settings import Positive, Whole, settings
+
+#: Integrates a smooth function against a standard normal.
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
+
+
+@settings
+class BayesAllocator(Quickening, Allocator):
+    random_features: Whole
+    gain: Positive
+
+    def start(self, brief: Brief) -> None:
+        super().start(brief)
+        self._dims = context, ad = brief.context_dim, brief.features.shape[-1]
+        priors = [
+            Prior(context * ad, std=2.0),
+            Prior(context + ad, std=0.3),
+            Prior(self.random_features, std=0.3),
+            Prior(1, std=3.0, adapts=False),
+        ]
+        layers = brief.random.normal(context + ad + 1, self.random_features).astype(np.float32)
+        layers[:, :-1] *= self.gain / np.sqrt(context + ad)
+        self._features = [partial(_features, layer, context) for layer in layers]
+        self.models = [Laplace(priors, features) for features in self._features]
+        self._history = History(brief.repeats, brief.steps, context + ad + 1)
+
+    def logits(self, auctions: Auctions) -> tuple[Array, Array]:
+        """The posterior mean and standard deviation of each logit, [repeat, auction, ad]."""
+        shape, split = auctions.values.shape, self._dims[0]
+        inputs = np.empty((*shape, sum(self._dims)), np.float32)
+        inputs[..., :split], inputs[..., split:] = auctions.context[:, :, None], auctions.features
+        rows = inputs.reshape(shape[0], -1, inputs.shape[-1])
+        parts = zip(self.models, self._features, rows, strict=True)
+        mean, std = np.stack([model.predict(f(own)) for model, f, own in parts], axis=1)
+        return mean.reshape(shape), std.reshape(shape)
+
+    def estimate(self, auctions: Auctions) -> Estimate:
+        mean, std = self.logits(auctions)
+        logits = mean + np.multiply.outer(_NODES.astype(np.float32), std)
+        rates, weights = 1 / (1 + np.exp(-logits.clip(-60, 60))), _WEIGHTS / _WEIGHTS.sum()
+        rate = np.tensordot(weights, rates, 1)
+        return Estimate(rate, np.sqrt(np.tensordot(weights, np.square(rates - rate), 1)))
+
+    def observe(self, feedback: Feedback) -> None:
+        super().observe(feedback)
+        ad = pick(feedback.auctions.features, feedback.bids.choice.ad)
+        self._history.append(feedback.auctions.context, ad, feedback.converted, keep=feedback.won)
+
+    def update(self) -> None:
+        for repeat, model in enumerate(self.models):
+            model.learn(self._history.of(repeat))
+
+
+def _features(layer: Array, split: int, inputs: Array) -> Array:
+    """[row, feature] from [row, context then ad]. Built with rows last, which is faster."""
+    columns = np.ascontiguousarray(inputs.T)
+    context, ad = columns[:split], columns[split:]
+    products = len(context) * len(ad)
+    features = np.ones((products + len(columns) + layer.shape[1] + 1, len(inputs)), np.float32)
+    np.multiply(context[:, None], ad, out=features[:products].reshape(split, len(ad), len(inputs)))
+    features[products : products + len(columns)] = columns
+    np.tanh(layer[:-1].T @ columns + layer[-1:].T, out=features[products + len(columns) : -1])
+    return features.T

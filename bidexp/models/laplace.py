@@ -1,0 +1,139 @@
+"""Bayesian logistic regression for one repeat, in time linear in its data.
+
+The posterior is Gaussian (Laplace's approximation). Small batches update it in place. Whenever
+the data has grown by a fixed factor it is refitted to all of it, and the prior's scales are
+set by the evidence (MacKay, 1992).
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.special import expit
+
+from bidexp.interfaces import Array
+
+#: Growth of the data between refits, and between the updates in place.
+_REFIT, _UPDATE = 1.35, 1.02
+#: The root mean square change of logits that one step may make.
+_TRUST = 1.5
+#: In well-determined weights.
+_GUESS_WEIGHT = 2.0
+#: Rows whose features are in memory at once.
+_CHUNK = 2048
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A Gaussian prior on the weights of a group of features."""
+
+    size: int
+    std: float  # of the group's joint effect on the logit, for features of unit variance
+    mean: float = 0.0  # of each weight
+    adapts: bool = True  # whether the evidence moves `std`
+
+
+class Laplace:
+    def __init__(self, priors: Sequence[Prior], features: Callable[[Array], Array]) -> None:
+        """`features` maps inputs [row, input] to float32 [row, feature]."""
+        priors = [prior for prior in priors if prior.size]
+        sizes = [prior.size for prior in priors]
+        self._features, self._group = features, np.repeat(range(len(priors)), sizes)
+        self._guess = np.array([prior.std**2 / prior.size for prior in priors])
+        self._adapts = np.array([prior.adapts for prior in priors])
+        self._centre = np.repeat([prior.mean for prior in priors], sizes)
+        self.variances = self._guess.copy()  # [group]
+        self.weights = self._centre.copy()
+        self._curvature = np.zeros((len(self.weights),) * 2)  # of the data's log-likelihood
+        self._seen = self._refitted = 0
+        self._factorise()
+
+    def predict(self, features: Array) -> tuple[Array, Array]:
+        """The mean and standard deviation of each row's logit."""
+        whitened = features @ self.root
+        std = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
+        return features @ self.weights.astype(np.float32), std
+
+    def learn(self, rows: Array) -> None:
+        """Catch up with all rows so far, [row, inputs then label]."""
+        if len(rows) > _REFIT * self._refitted:
+            self._refit(rows)
+            self._refitted = len(rows)
+        elif len(rows) > _UPDATE * self._seen:
+            _, gradient, curvature = self._scan(rows[self._seen :], self.weights)
+            self._curvature += curvature
+            self._factorise()
+            self.weights += self._trusted(self._solve(gradient), rows[self._seen :])
+        else:
+            return
+        self._seen = len(rows)
+
+    def _refit(self, rows: Array) -> None:
+        """Newton's method, which steps back whenever it has overshot."""
+        best, step = np.inf, np.zeros_like(self.weights)
+        for _ in range(30):
+            weights = self.weights + step
+            loss, gradient, curvature = self._scan(rows, weights)
+            if loss + self._penalty(weights) > best:
+                step /= 3
+                continue
+            self.weights, self._curvature = weights, curvature
+            # The likelihood's quadratic model stands in for the data while the prior is tuned.
+            pull = gradient + curvature @ (weights - self._centre)
+            for _ in range(2):
+                self._factorise()
+                self._tune_prior(self._solve(pull))
+            self._factorise()
+            step = self._centre + self._solve(pull) - weights
+            best = loss + self._penalty(weights)
+            whole, step = step, self._trusted(step, rows[-_CHUNK // 8 :])
+            if step is whole and step @ curvature @ step < 0.2 * len(step):
+                self.weights = weights + step
+                return
+
+    def _trusted(self, step: Array, rows: Array) -> Array:
+        """Shorten a step that moves logits further than the quadratic model holds."""
+        moves = self._features(rows[:, :-1]) @ step.astype(np.float32)
+        size = float(np.sqrt(np.square(moves).mean()))
+        return step if size <= _TRUST else step * _TRUST / size
+
+    def _scan(self, rows: Array, weights: Array) -> tuple[float, Array, Array]:
+        """The negative log-likelihood, the log-likelihood's gradient, and its curvature."""
+        loss, gradient, curvature = 0.0, np.zeros_like(weights), np.zeros_like(self._curvature)
+        for start in range(0, len(rows), _CHUNK):
+            chunk = rows[start : start + _CHUNK]
+            features, labels = self._features(chunk[:, :-1]), chunk[:, -1]
+            logits = features @ weights.astype(np.float32)
+            chances = expit(logits)
+            loss += float(np.logaddexp(0, logits * (1 - 2 * labels)).sum(dtype=float))
+            gradient += (labels - chances) @ features
+            features *= np.sqrt(chances * (1 - chances))[:, None]
+            curvature += features.T @ features
+        return loss, gradient, curvature
+
+    def _penalty(self, weights: Array) -> float:
+        return float((np.square(weights - self._centre) / self.variances[self._group]).sum() / 2)
+
+    def _tune_prior(self, offsets: Array) -> None:
+        """Each group's variance: its squared weights per well-determined weight.
+
+        The first guess counts as a few weights, so that little data cannot shut a group off.
+        """
+        determined = 1 - np.square(self._root).sum(axis=1) / self.variances[self._group]
+        squares, count = (np.bincount(self._group, part) for part in (offsets**2, determined))
+        tuned = (squares + self._guess * _GUESS_WEIGHT) / (np.maximum(count, 0) + _GUESS_WEIGHT)
+        self.variances = np.where(self._adapts, tuned, self._guess)
+
+    def _factorise(self) -> None:
+        """Sets `root`, such that the covariance is root @ root.T."""
+        # The curvature was summed in float32, so its diagonal is raised by more than that error.
+        diagonal = 1 / self.variances[self._group] + 1e-5 * self._curvature.diagonal()
+        upper, failed = lapack.dpotrf(self._curvature + np.diag(diagonal))
+        if failed:
+            raise FloatingPointError("the posterior's precision is not positive definite")
+        self._root = lapack.dtrtri(upper)[0]
+        self.root = self._root.astype(np.float32)
+
+    def _solve(self, vector: Array) -> Array:
+        return np.asarray(self._root @ (vector @ self._root))

@@ -1,0 +1,91 @@
+"""One repeat's posterior over the chance of winning, learned from wins and losses alone.
+
+    logit = level(context, appraisal) + across × (log quote − drift) + slope × log(bid / quote)
+
+A quote is high where the auction looks valuable, which is also where rivals bid high, so
+comparing quotes understates what a higher bid would win. The `slope` that sets the bid is
+therefore learned only from departures from the quote, such as the dither. Money is in units of
+the median ad value, and logarithms make the size of prices irrelevant.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from bidexp.interfaces import Array
+from bidexp.models.laplace import Laplace, Prior
+
+#: Where prices are first guessed to lie. Losing is free, so the guess is low.
+_FIRST_PRICE = 0.05
+#: A curve flatter than this is taken for noise.
+_LEAST_SLOPE = 0.5
+#: Wins this many standard deviations from those expected mean that prices have jumped,
+#: by about this much in their logarithm.
+_SURPRISE, _JUMP = 4.0, 0.2
+
+
+class WinCurve:
+    """Rows are [context, log appraisal, log(quote / bid), log bid − drift, won]."""
+
+    def __init__(self, layer: Array, volatility: float) -> None:
+        """`layer` [context, feature] is random; `volatility` is the drift's, per auction."""
+        self._layer, self._volatility = layer.astype(np.float32), volatility
+        priors = [
+            Prior(len(layer), std=0.2),
+            Prior(layer.shape[1], std=2.0),
+            Prior(1, std=2.0),  # the context's length
+            Prior(1, std=12.0, adapts=False),  # the intercept
+            Prior(1, std=3.0, adapts=False),  # the appraisal
+            Prior(1, std=3.0, adapts=False),  # across − slope
+            Prior(1, std=3.0, mean=4.0, adapts=False),  # across
+        ]
+        self._posterior = Laplace(priors, self._features)
+        self.drift, self._drift_variance, self._seen = np.log(_FIRST_PRICE), 0.0, 0
+
+    def slopes(self) -> tuple[float, float, float]:
+        """`across`, `slope`, and the posterior standard deviation of `slope`."""
+        (gap, across), root = self._posterior.weights[-2:], self._posterior.root
+        doubt = float(np.linalg.norm(root[-1] - root[-2]))
+        return max(across, _LEAST_SLOPE), max(across - gap, _LEAST_SLOPE), doubt
+
+    def log_median(self, inputs: Array) -> Array:
+        """The log of the quote that wins half the time, from rows' first two parts."""
+        rows = np.pad(inputs.astype(np.float32), ((0, 0), (0, 2)))
+        level = self._features(rows) @ self._posterior.weights
+        return np.asarray(np.clip(self.drift - level / self.slopes()[0], -50, 50))
+
+    def learn(self, rows: Array) -> None:
+        """Catch up with all rows so far."""
+        if self._volatility and len(rows) > self._seen:
+            self._follow_drift(rows[self._seen :])
+        self._seen = len(rows)
+        self._posterior.learn(rows)
+
+    def _follow_drift(self, rows: Array) -> None:
+        """A Kalman step on prices' common level. It restates `rows` at the new level, in place."""
+        features, across = self._features(rows[:, :-1]), self.slopes()[0]
+        logits, wins = features @ self._posterior.weights, rows[:, -1].sum()
+        chances = expit(logits)
+        spreads = chances * (1 - chances)
+        variance = self._drift_variance + self._volatility**2 * len(rows)
+        unknown = np.square(spreads @ features @ self._posterior.root).sum()
+        noise = 1 + spreads.sum() + unknown + variance * (across * spreads.sum()) ** 2
+        if (wins - chances.sum()) ** 2 > _SURPRISE**2 * noise:
+            variance += _JUMP**2
+        move = 0.0
+        for _ in range(3):
+            precision = 1 / variance + across**2 * (chances * (1 - chances)).sum()
+            step = (across * (chances.sum() - wins) - move / variance) / precision
+            move += float(np.clip(step, -1.5 / across, 1.5 / across))
+            chances = expit(logits - across * move)
+        rows[:, -2] -= move
+        self.drift, self._drift_variance = self.drift + move, 1 / precision
+
+    def _features(self, inputs: Array) -> Array:
+        """The context; Gaussian bumps in three random directions each; its length; the rest."""
+        context = inputs[:, :-3]
+        squares = np.square(context @ self._layer)
+        bumps = np.exp(-(squares + np.roll(squares, 1, 1) + np.roll(squares, 7, 1)) / 2)
+        length = np.sqrt(np.einsum("ij,ij->i", context, context) / max(len(self._layer), 1))[
+            :, None
+        ]
+        return np.hstack([context, 2 * bumps, 3 * length - 3, np.ones_like(length), inputs[:, -3:]])

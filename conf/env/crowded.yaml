@@ -1,0 +1,3 @@
+# Eight rivals in place of two.
+defaults: [thesis, _self_]
+rivals: 8

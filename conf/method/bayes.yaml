@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /allocator: bayes
+  - override /bidder: bayes
+  - override /exploration: information
