@@ -22,14 +22,17 @@ class BayesAllocator(Quickening, Allocator):
     def start(self, brief: Brief) -> None:
         super().start(brief)
         self._dims = context, ad = brief.context_dim, brief.features.shape[-1]
+        shared = self.random_features // 3
         priors = [
             Prior(context * ad, std=2.0),
             Prior(context + ad, std=0.3),
-            Prior(self.random_features, std=0.3),
+            Prior(shared, std=1.2),
+            Prior(self.random_features - shared, std=1.2),
             Prior(1, std=3.0, adapts=False),
         ]
         layers = brief.random.normal(context + ad + 1, self.random_features).astype(np.float32)
         layers[:, :-1] *= self.gain / np.sqrt(context + ad)
+        layers[:, context:-1, :shared] = 0  # a third see the context alone, which all ads share
         self._features = [partial(_features, layer, context) for layer in layers]
         self.models = [Laplace(priors, features) for features in self._features]
         self._history = History(brief.repeats, brief.steps, context + ad + 1)

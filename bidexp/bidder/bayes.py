@@ -19,7 +19,8 @@ class BayesBidder(Quickening, Bidder):
     def start(self, brief: Brief) -> None:
         super().start(brief)
         dim, self._unit = brief.context_dim, brief.unit
-        layers = brief.random.normal(dim, self.random_features) * self.gain / np.sqrt(max(dim, 1))
+        layers = brief.random.normal(dim + 1, self.random_features)
+        layers[:, :-1] *= self.gain / np.sqrt(max(dim, 1))
         self.curves = [WinCurve(layer, self.drift) for layer in layers]
         self._history = History(brief.repeats, brief.steps, dim + 4)
 

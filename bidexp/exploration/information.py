@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from bidexp.interfaces import Array, Auctions, Choice, Estimate, Exploration, Quote, choose
+from bidexp.interfaces import Array, Auctions, Brief, Choice, Estimate, Exploration, Feedback, Quote, choose
 from bidexp.settings import NonNegative, settings
+
+#: Auctions between looks at the win rate.
+_REVIEW = 100
 
 
 @settings
@@ -12,6 +15,28 @@ class Information(Exploration):
     c_info: NonNegative
     c_dither: NonNegative
     fade: NonNegative
+    hunger: NonNegative
+
+    def start(self, brief: Brief) -> None:
+        super().start(brief)
+        self._auctions, self._wins = 0, np.zeros(brief.repeats)
+        self._starved = np.ones((brief.repeats, 1, 1))
+
+    @property
+    def period(self) -> int:
+        return _REVIEW
+
+    def observe(self, feedback: Feedback) -> None:
+        self._auctions += feedback.won.shape[1]
+        self._wins += feedback.won.sum(axis=1)
+
+    def update(self) -> None:
+        """A learner that seldom wins gets no lessons for free, so each is worth more to it.
+
+        Without this, a few unlucky outcomes can leave it bidding too low ever to learn better.
+        """
+        shortage = self.hunger * self._auctions / (self._wins + 10)
+        self._starved = np.sqrt(np.maximum(shortage, 1))[:, None, None]
 
     def choose(self, auctions: Auctions, estimate: Estimate) -> Choice:
         """What a win would teach is added to the rate, so the bidder pays for it as for a sale."""
@@ -19,7 +44,7 @@ class Information(Exploration):
         # The share of an outcome's variance that is ignorance, priced in this auction's best rate.
         ignorance = np.square(std) / np.maximum(mean * (1 - mean), 1e-12)
         bonus = self.c_opt * std + self.c_info * ignorance * mean.max(axis=-1, keepdims=True)
-        rates = mean + bonus * self._usefulness(auctions)[:, None]
+        rates = mean + np.minimum(bonus * self._starved, 1) * self._usefulness(auctions)[:, None]
         return choose(auctions, (auctions.values * rates).argmax(axis=-1), rates)
 
     def overbid(self, auctions: Auctions, choice: Choice, quote: Quote) -> Array:

@@ -27,11 +27,13 @@ class WinCurve:
     """Rows are [context, log appraisal, log(quote / bid), log bid − drift, won]."""
 
     def __init__(self, layer: Array, volatility: float) -> None:
-        """`layer` [context, feature] is random; `volatility` is the drift's, per auction."""
+        """`layer` [context then bias, feature] is random; `volatility` is the drift's, per auction."""
         self._layer, self._volatility = layer.astype(np.float32), volatility
+        self._bumps = layer.shape[1] // 2
         priors = [
-            Prior(len(layer), std=0.2),
-            Prior(layer.shape[1], std=2.0),
+            Prior(len(layer) - 1, std=0.2),
+            Prior(self._bumps, std=2.0),
+            Prior(layer.shape[1] - self._bumps, std=1.0),
             Prior(1, std=2.0),  # the context's length
             Prior(1, std=12.0, adapts=False),  # the intercept
             Prior(1, std=3.0, adapts=False),  # the appraisal
@@ -81,11 +83,13 @@ class WinCurve:
         self.drift, self._drift_variance = self.drift + move, 1 / precision
 
     def _features(self, inputs: Array) -> Array:
-        """The context; Gaussian bumps in three random directions each; its length; the rest."""
+        """The context; Gaussian bumps in three random directions each; tanh units; its length; the rest."""
         context = inputs[:, :-3]
-        squares = np.square(context @ self._layer)
+        units = context @ self._layer[:-1]
+        squares = np.square(units[:, : self._bumps])
+        steps = np.tanh(units[:, self._bumps :] + self._layer[-1, self._bumps :])
         bumps = np.exp(-(squares + np.roll(squares, 1, 1) + np.roll(squares, 7, 1)) / 2)
-        length = np.sqrt(np.einsum("ij,ij->i", context, context) / max(len(self._layer), 1))[
+        length = np.sqrt(np.einsum("ij,ij->i", context, context) / max(context.shape[1], 1))[
             :, None
         ]
-        return np.hstack([context, 2 * bumps, 3 * length - 3, np.ones_like(length), inputs[:, -3:]])
+        return np.hstack([context, 2 * bumps, steps, 3 * length - 3, np.ones_like(length), inputs[:, -3:]])

@@ -18,5 +18,7 @@ hydra:
         method: dm,ips,dr
         bidder.interval: 2000,5000,10000
         bidder.entropy: -0.05,0,0.05
+      - {env.context_dim: 5, env.feature_dim: 5, env.ads: '10,20', method: bayes}
+      - {env.context_dim: 10, env.feature_dim: 10, env.ads: 10, method: bayes}
       - {<<: *counts, env.context_dim: 10, env.feature_dim: 10, env.ads: 10}
       - {<<: *off_policy, env.context_dim: 10, env.feature_dim: 10, env.ads: 10}
