@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import bidexp
-from bidexp.experiment.build import assemble
-from bidexp.experiment.compose import COMMAND_KEYS, Composer, search_path
 from bidexp.experiment.simulate import simulate
+from bidexp.experiment.single import job_config
 
 SCRATCH = tempfile.TemporaryDirectory(prefix="bidexp-")
 
@@ -43,17 +42,10 @@ def command(*words, store=None):
     return Timed(cpu, time.perf_counter() - began, usage.ru_maxrss / 1024, folder)
 
 
-def config(overrides):
-    with search_path([]):
-        composed = Composer("config", []).compose(overrides)
-    return {key: value for key, value in composed.items() if key not in COMMAND_KEYS}
-
-
-def simulation_seconds(overrides, tries=1):
-    """CPU seconds of the simulation alone, with imports and compilation out of the way."""
-    job = config(overrides)
-    assemble(job)
-    simulate(job | {"steps": min(job["steps"], 300), "repeats": 1}, lambda *_: True)
+def simulation_seconds(*overrides, tries=1):
+    """CPU seconds of the simulation alone, with imports, compilation and reading out of the way."""
+    job = job_config(overrides)
+    simulate(job | {"steps": 300, "repeats": 1}, lambda *_: True)
     times = []
     for _ in range(tries):
         began = time.process_time()

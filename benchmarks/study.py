@@ -2,10 +2,10 @@
 
 import numpy as np
 import optuna
+from bidexp.launchers.search import Hopeless
 from common import command
 
 from bidexp.experiment.stats import half_width
-from bidexp.launchers.search import Hopeless
 
 FRESH = "seed=3003", "repeats=20", "tracking=false"
 

@@ -12,8 +12,10 @@ _EXPORTS = {
     "bidexp.interfaces": (
         *("Allocator", "Bidder", "Exploration", "Budget", "Env", "InputError"),
         *("Auctions", "Bids", "Brief", "Cap", "Choice", "Estimate", "Feedback", "Quote", "Score"),
-        *("Allowance", "Run", "choose", "pick"),
+        *("Allowance", "Run", "choose", "highest", "pick"),
     ),
+    "bidexp.env.settlement": ("settle",),
+    "bidexp.testing": ("check_contract",),
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]
 

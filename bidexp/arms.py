@@ -67,9 +67,10 @@ class Posteriors:
         self._numbers: dict[tuple[Arm, tuple[int, ...]], int] = {}
         self._origins: list[tuple[Arm, tuple[int, ...]]] = []
         width = max(len(arm.rewards) for arm in arms)
-        self.mean = np.zeros(0)  # [posterior], with spare room at the end like the others
-        self.rewards, self.prior = np.zeros((2, 0, width))  # [posterior, outcome], zero-padded
-        self._next = np.zeros((0, width), np.int64)  # zero until it is known, since no root follows
+        self.mean: Array = np.zeros(0)  # [posterior], with spare room at the end like the others
+        self.rewards: Array = np.zeros((0, width))  # [posterior, outcome], zero-padded
+        self.prior: Array = np.zeros((0, width))
+        self._next: Array = np.zeros((0, width), np.int64)  # zero, a root, stands for unknown
         self.roots = np.array([self._number(arm, (0,) * len(arm.prior)) for arm in arms])
 
     def after(self, posterior: int, outcome: int) -> int:

@@ -140,7 +140,18 @@ class Past:
     """Logged auctions from before the run, each [row]."""
 
     price: Array
-    rate: Array
+    converted: Array
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A market's sizes, which are known before anything is allocated."""
+
+    steps: int
+    context_dim: int
+    agents: int
+    ads: int
+    feature_dim: int
 
 
 class Truth(ABC):
@@ -206,6 +217,10 @@ class Part:
         """The files it reads. Work is resumed only while their contents stay the same."""
         return ()
 
+    def footprint(self, shape: Shape) -> float:
+        """Roughly the bytes that it needs for one repeat, if they are worth counting."""
+        return 0
+
 
 class Component(Part):
     """One part of a learner."""
@@ -242,7 +257,7 @@ class Exploration(Component):
     """Without overrides, it takes the ad of highest expected value and bids as quoted."""
 
     def choose(self, auctions: Auctions, estimate: Estimate) -> Choice:
-        return choose(auctions, (auctions.values * estimate.mean).argmax(-1), estimate.mean)
+        return choose(auctions, highest(auctions.values, estimate.mean)[0], estimate.mean)
 
     def overbid(self, auctions: Auctions, choice: Choice, quote: Quote) -> Array:
         """The bid to place, [repeat, auction]."""
@@ -273,6 +288,18 @@ class Env(Part, ABC):
     #: The total by which methods are ranked here.
     objective: ClassVar[str] = "regret"
 
+    @property
+    def learners(self) -> int:
+        return 1
+
+    def shape(self, steps: int) -> Shape | None:
+        """Lets a job that is too large be split or refused."""
+        return None
+
+    def facts(self) -> dict[str, Any]:
+        """What the report should say about this market, as a list under "notes"."""
+        return {}
+
     @abstractmethod
     def start(self, run: Run) -> Sequence[Brief]: ...
 
@@ -293,9 +320,18 @@ class Env(Part, ABC):
 
 def pick(table: Array, ad: Array) -> Array:
     """The chosen ads' entries: [repeat, auction, ad, ...] to [repeat, auction, ...]."""
+    if table.shape[2] == 1:
+        return table[:, :, 0]
     repeats, auctions = ad.shape
     picked: Array = table[np.arange(repeats)[:, None], np.arange(auctions), ad]
     return picked
+
+
+def highest(values: Array, rates: Array) -> tuple[Array, Array]:
+    """The ad of highest value × rate, and that worth, each [repeat, auction]."""
+    worths = values * rates
+    ad = worths.argmax(axis=-1)
+    return ad, pick(worths, ad)  # along a short axis, this is faster than max
 
 
 def choose(auctions: Auctions, ad: Array, rates: Array) -> Choice:

@@ -15,6 +15,7 @@ from bidexp.interfaces import (
     Component,
     Exploration,
     Feedback,
+    highest,
     pick,
 )
 
@@ -46,7 +47,7 @@ class Learner:
         ads = auctions.values.shape
         estimate = self.allocator.estimate(auctions)  # line 5
         self._check("allocator", ads, mean=estimate.mean, std=estimate.std)
-        appraisal = (auctions.values * estimate.mean).max(axis=-1)
+        _, appraisal = highest(auctions.values, estimate.mean)
 
         def decide(discount: Array | float = 1.0, explore: bool = True) -> Bids:
             exploration = self.exploration if explore else _NO_EXPLORATION

@@ -1,9 +1,9 @@
 """The auction loop: any market, any number of learners, all repeats at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from bidexp.interfaces import Env, Run
+from bidexp.interfaces import Env, Feedback, Run
 from bidexp.learner import Learner
 from bidexp.tally import Point, Tally
 
@@ -22,7 +22,13 @@ def start(env: Env, learners: Sequence[Learner], run: Run) -> int:
     return steps
 
 
-def play(env: Env, learners: Sequence[Learner], steps: int, points: int) -> Iterator[list[Point]]:
+def play(
+    env: Env,
+    learners: Sequence[Learner],
+    steps: int,
+    points: int,
+    witness: Callable[[Feedback], None] | None = None,
+) -> Iterator[list[Point]]:
     """Run the auctions, and yield every learner's figures at `points` evenly spaced steps."""
     parts = [part for learner in learners for part in learner.components.values()]
     tallies = [Tally() for _ in learners]
@@ -37,6 +43,8 @@ def play(env: Env, learners: Sequence[Learner], steps: int, points: int) -> Iter
             bids = [learner.act(offer) for learner, offer in zip(learners, offers, strict=True)]
             results = env.settle(bids)
             for learner, tally, (feedback, score) in zip(learners, tallies, results, strict=True):
+                if witness:
+                    witness(feedback)
                 tally.add(score)
                 tally.add(learner.budget.score(feedback))
                 learner.learn(feedback)

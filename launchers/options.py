@@ -17,6 +17,8 @@ Objective = Literal[
     "profit",
     "wins",
     "conversions",
+    "predicted_conversions",
+    "surplus",
     "welfare",
     "value",
 ]

@@ -167,7 +167,8 @@ class SearchStrategy(Strategy):
         """A primary config that holds every value, so that later defaults cannot change it."""
         config = self._sweep.planner.config(point)
         options = config.pop("options")
-        config.pop("learners", None)
+        if config.pop("learners", None):
+            options["method"] = point.overrides.get("method", "double_ucb")
         # The method comes first, so that the options named after it win.
         choices = [{f"override /{group}": options[group]} for group in ("method", *GROUPS)]
         content = {"defaults": ["config", "_self_", *choices]} | config

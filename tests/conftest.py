@@ -7,12 +7,11 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from bidexp import loop
 from bidexp.experiment.build import assemble
-from bidexp.experiment.compose import COMMAND_KEYS, Composer, search_path
 from bidexp.experiment.simulate import simulate
+from bidexp.experiment.single import job_config
 from bidexp.interfaces import Run
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -26,14 +25,7 @@ ROOT = Path(__file__).parent.parent
 def config():
     """A job's config from overrides such as "method=greedy steps=500"."""
 
-    def compose(line="", **more):
-        parsed = OverridesParser.create().parse_overrides(line.split())
-        overrides = {one.key_or_group: one.value() for one in parsed} | more
-        with search_path([]):
-            composed = Composer("config", []).compose(overrides)
-        return {key: value for key, value in composed.items() if key not in COMMAND_KEYS}
-
-    return compose
+    return lambda line="", **more: job_config(line.split()) | more
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +35,7 @@ def started(config):
     def start(line="", **more):
         job = assemble(config(line, **more))
         loop.start(
-            job.env, job.learners, Run(job.size.steps, job.size.seed, range(job.size.repeats))
+            job.env, job.learners, Run(job.size.horizon, job.size.seed, range(job.size.repeats))
         )
         return job.env, *job.learners
 

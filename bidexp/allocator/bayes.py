@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from bidexp.interfaces import Allocator, Array, Auctions, Brief, Estimate, Feedback, pick
+from bidexp.interfaces import Allocator, Array, Auctions, Brief, Estimate, Feedback, Shape, pick
 from bidexp.models.history import History
 from bidexp.models.laplace import Laplace, Prior
 from bidexp.models.pace import Quickening
@@ -18,6 +18,15 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 class BayesAllocator(Quickening, Allocator):
     random_features: Whole
     gain: Positive
+
+    def footprint(self, shape: Shape) -> float:
+        inputs = shape.context_dim + shape.feature_dim
+        features = shape.context_dim * shape.feature_dim + inputs + self.random_features
+        return (
+            4.0 * shape.steps * inputs
+            + 48.0 * features**2
+            + 12.0 * self.interval * shape.ads * features
+        )
 
     def start(self, brief: Brief) -> None:
         super().start(brief)
@@ -42,7 +51,7 @@ class BayesAllocator(Quickening, Allocator):
         shape, split = auctions.values.shape, self._dims[0]
         inputs = np.empty((*shape, sum(self._dims)), np.float32)
         inputs[..., :split], inputs[..., split:] = auctions.context[:, :, None], auctions.features
-        rows = inputs.reshape(shape[0], -1, inputs.shape[-1])
+        rows = inputs.reshape(shape[0], shape[1] * shape[2], inputs.shape[-1])
         parts = zip(self.models, self._features, rows, strict=True)
         mean, std = np.stack([model.predict(f(own)) for model, f, own in parts], axis=1)
         return mean.reshape(shape), std.reshape(shape)

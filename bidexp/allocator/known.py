@@ -11,4 +11,15 @@ class OracleAllocator(Allocator):
     def estimate(self, auctions: Auctions) -> Estimate:
         assert self.brief.truth is not None
         rates = self.brief.truth.rates(auctions)
-        return Estimate(rates, np.zeros(rates.shape))
+        return Estimate(rates, np.broadcast_to(0.0, rates.shape))
+
+
+class GivenAllocator(Allocator):
+    """Takes a log's predicted rate as it stands."""
+
+    needs = frozenset({"auctions", "given_rate"})
+
+    def estimate(self, auctions: Auctions) -> Estimate:
+        assert auctions.given_rate is not None
+        rates = auctions.given_rate[..., None]
+        return Estimate(rates, np.broadcast_to(0.0, rates.shape))

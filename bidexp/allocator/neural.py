@@ -1,12 +1,17 @@
 """The thesis's neural allocator. With one head it has no uncertainty, as in Greedy."""
 
-from bidexp.interfaces import Allocator, Auctions, Brief, Estimate, Feedback
+from typing import Any
+
+from pydantic import ImportString
+
+from bidexp.interfaces import Allocator, Auctions, Brief, Estimate, Feedback, Shape
 from bidexp.models.schedule import Schedule
 from bidexp.settings import Count, settings
 
 
 @settings
 class NeuralAllocator(Allocator):
+    module: ImportString[Any] | None
     heads: Count
     hidden: Count
     train_heads: bool
@@ -18,12 +23,26 @@ class NeuralAllocator(Allocator):
     def period(self) -> int:
         return self.interval
 
+    def footprint(self, shape: Shape) -> float:
+        width = shape.context_dim + shape.feature_dim + self.heads + 2
+        rows = max(
+            min(self.interval, shape.steps, 4096) * shape.ads, self.training.batch or shape.steps
+        )
+        return 4.0 * (
+            shape.steps * width + 3 * rows * (width + self.hidden) + 8 * width * self.hidden
+        )
+
     def start(self, brief: Brief) -> None:
         # Imported here so that checking a config does not load torch.
-        from bidexp.models.rate_network import MultiHead, RateModel
+        from bidexp.models.plain_module import PlainModule
+        from bidexp.models.rate_network import MultiHead, Network, RateModel
 
         inputs, random = brief.context_dim + brief.features.shape[-1], brief.random.child("initial")
-        network = MultiHead(random, inputs, self.hidden, self.heads, self.train_heads)
+        network: Network
+        if self.module:
+            network = PlainModule(self.module, random, inputs, self.heads)
+        else:
+            network = MultiHead(random, inputs, self.hidden, self.heads, self.train_heads)
         self.model = RateModel(brief, network, self.heads, self.training)
 
     def estimate(self, auctions: Auctions) -> Estimate:

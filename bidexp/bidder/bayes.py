@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote
+from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote, Shape
 from bidexp.models.history import History
 from bidexp.models.pace import Quickening
 from bidexp.models.rivals import Rivals
@@ -15,6 +15,10 @@ class BayesBidder(Quickening, Bidder):
     random_features: Whole
     gain: Positive
     drift: NonNegative
+
+    def footprint(self, shape: Shape) -> float:
+        features = shape.context_dim + self.random_features
+        return 4.0 * shape.steps * (shape.context_dim + 4) + 48.0 * features**2
 
     def start(self, brief: Brief) -> None:
         super().start(brief)
@@ -36,6 +40,7 @@ class BayesBidder(Quickening, Bidder):
             # The curve through this quote's own chance of winning, with the slope of departures.
             quote = np.maximum(amount, 1e-12 * self._unit)
             amount = _best_bid(quote * (median / quote) ** (across / slope), slope, choice.worth)
+        amount = np.maximum(amount, auctions.floor * (choice.worth > auctions.floor))
         return Quote(amount, doubt=amount / slope * np.sqrt(np.minimum(doubt / slope, 1)))
 
     def observe(self, feedback: Feedback) -> None:

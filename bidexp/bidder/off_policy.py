@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from bidexp.bidder.win_rate import WinRateBidder
-from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote
+from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote, Shape
 from bidexp.models.schedule import Schedule
 from bidexp.settings import Count, Positive, Real, settings
 from bidexp.streams import Streams
@@ -64,6 +64,9 @@ class PolicyBidder(Bidder):
     @property
     def period(self) -> int:
         return self.interval
+
+    def footprint(self, shape: Shape) -> float:
+        return 12.0 * shape.steps * (shape.context_dim + 5)
 
     def start(self, brief: Brief) -> None:
         from bidexp.models.policy import GaussianPolicy

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, wrightomega
 
-from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote
+from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote, Shape
 from bidexp.models.schedule import Schedule
 from bidexp.settings import Count, settings
 
@@ -28,6 +28,9 @@ class WinRateBidder(Bidder):
     @property
     def period(self) -> int:
         return self.interval
+
+    def footprint(self, shape: Shape) -> float:
+        return 8.0 * shape.steps * (shape.context_dim + 3)
 
     def start(self, brief: Brief) -> None:
         from bidexp.models.win_network import WinModel

@@ -17,6 +17,7 @@ from bidexp.interfaces import (
     Feedback,
     InputError,
     Score,
+    Shape,
 )
 from bidexp.settings import Count, NonNegative, settings
 
@@ -36,6 +37,9 @@ class HardBudget(Budget):
 
     def offers(self) -> frozenset[str]:
         return frozenset({"total"})
+
+    def footprint(self, shape: Shape) -> float:
+        return 80.0 * shape.steps  # the market holds the whole run to find its fluid bound
 
     @property
     def period(self) -> int | None:
@@ -58,7 +62,10 @@ class HardBudget(Budget):
         self.left = self._full = np.floor(total / self._tick) * self._tick
 
     def pace(self, auctions: Auctions, decide: Decide) -> Bids:
-        return replace(decide(), cap=Cap(self.left, self._tick))
+        return self.capped(decide())
+
+    def capped(self, bids: Bids, free: Array | float = 0.0) -> Bids:
+        return replace(bids, cap=Cap(self.left, self._tick, free))
 
     def observe(self, feedback: Feedback) -> None:
         self.left, self._clock = feedback.left, feedback.auctions.stop

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bidexp.models.rivals import Rivals
 from bidexp.interfaces import Allowance, Array
+from bidexp.models.rivals import Rivals
 
 #: Stands for 1 / (1 + λ) = 0, where the budget buys nothing.
 _LEAST_DISCOUNT = 1e-9

@@ -127,7 +127,8 @@ class Keywords(ArmEnv, TableSource):
             return self.prior_rate, self.prior_clicks
         if not self._account.clicks.any():
             raise InputError(
-                f"{self.path} has no clicks to fit a prior to; set env.prior_rate and env.prior_clicks"
+                f"{self.path} has no clicks to fit a prior to; "
+                "set env.prior_rate and env.prior_clicks"
             )
         return fit_prior(self._account.clicks, self._account.conversions)
 
@@ -138,7 +139,7 @@ def expected_best(arms: Sequence[Arm], plays: Array) -> float:
 
     floor = max((arm.mean for arm, n in zip(arms, plays, strict=True) if not n), default=-np.inf)
     values, rises = [np.array([floor])], [np.zeros(1)]
-    for index in np.flatnonzero(plays):
+    for index in np.flatnonzero(plays).tolist():
         (low, high), (misses, hits), count = arms[index].rewards, arms[index].prior, plays[index]
         seen = np.arange(count + 1)
         below = np.maximum(betabinom.pmf(seen, count, hits, misses).cumsum(), 1e-300)

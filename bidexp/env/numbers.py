@@ -66,10 +66,11 @@ def _parse(cells: pd.Series, mark: str, whole: bool) -> Array:
         rest = rest.str.lower().replace({"true": "1", "false": "0", "yes": "1", "no": "0"})
         percent = rest.str.endswith("%").to_numpy(bool)
         rest = rest.str.replace(f"{_GAP}*%$", "", regex=True)
-        grouped = rf"[+-]?[1-9]\d{{0,2}}(?:(?:{group}|{_GAP})\d{{2,3}})*(?:{group}|{_GAP})\d{{3}}(?:{point}\d*)?"
+        gap = f"(?:{group}|{_GAP})"
+        grouped = rf"[+-]?[1-9]\d{{0,2}}(?:{gap}\d{{2,3}})*{gap}\d{{3}}(?:{point}\d*)?"
         valid = rest.str.fullmatch(f"(?:{plain}|{grouped})").to_numpy(bool)
         values = np.where(rest.str.fullmatch(f"(?:{_BLANK})"), np.nan, np.inf)
-        values[valid] = _floats(rest[valid].str.replace(f"{group}|{_GAP}", "", regex=True), mark)
+        values[valid] = _floats(rest[valid].str.replace(gap, "", regex=True), mark)
         numbers[~simple] = values / np.where(percent, 100, 1)
     if whole:
         numbers[np.abs(numbers - np.round(np.nan_to_num(numbers, posinf=0))) > 0] = np.inf

@@ -121,4 +121,7 @@ def _scan(
 @numba.njit(cache=True)
 def _worth_paying(worth: float, money_worth: Array, money: int) -> float:
     """The largest whole price whose loss of future gains `worth` makes up for."""
-    return float(money - np.searchsorted(money_worth[: money + 1], money_worth[money] - worth))
+    price = 0
+    while price < money and worth + money_worth[money - price - 1] >= money_worth[money]:
+        price += 1
+    return float(price)

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import expit
 
 from bidexp.env.fluid import money_price
-from bidexp.models.rivals import Rivals
 from bidexp.env.settlement import settle
 from bidexp.env.worlds import bilinear, draw_worlds, tanh_network
 from bidexp.interfaces import (
@@ -21,9 +20,12 @@ from bidexp.interfaces import (
     Feedback,
     Run,
     Score,
+    Shape,
     Truth,
+    highest,
     pick,
 )
+from bidexp.models.rivals import Rivals
 from bidexp.settings import Count, NonNegative, Positive, Real, Share, settings
 from bidexp.streams import Streams
 
@@ -61,6 +63,18 @@ class SimulatedMarket(Env, Truth):
 
     def offers(self) -> frozenset[str]:
         return frozenset({"auctions", "worlds", "truth", "best_bid", "optimal_spend"})
+
+    def shape(self, steps: int) -> Shape:
+        return Shape(steps, self.context_dim, self.agents, self.ads, self.feature_dim)
+
+    def footprint(self, shape: Shape) -> float:
+        """The ads, and a block's rates and features."""
+        ads, width = (self.rivals + 1) * self.ads, 40 if self.logit == "tanh_network" else 5
+        block = min(shape.steps, 4096) * (
+            ads * width + self.ads * self.feature_dim * (self.agents > 1)
+        )
+        inventories = (self.agents + self.rivals) * self.ads * self.feature_dim
+        return 8.0 * (inventories + block + self.context_dim * self.feature_dim)
 
     def start(self, run: Run) -> Sequence[Brief]:
         dims = self.context_dim, self.feature_dim
@@ -174,7 +188,7 @@ class SimulatedMarket(Env, Truth):
             noise = random["rivals"].draw(lambda rng: rng.logistic(size=(size, self.rivals)))
         else:
             noise = random["rivals"].normal(size, self.rivals)
-        best_worth = (auctions.values * rates).max(axis=-1)
+        _, best_worth = highest(auctions.values, rates)
         luck = random["conversions"].uniform(size)
         return Block(auctions, rates, best_worth, rivals, rivals.price(noise), luck)
 

@@ -1,5 +1,6 @@
 """From a job's config to its components. Building is cheap, so it doubles as the check."""
 
+import sys
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -8,7 +9,17 @@ from hydra.utils import instantiate
 
 from bidexp.arms import ArmEnv, Instance, Policy
 from bidexp.experiment.compose import GROUPS, LEARNER_GROUPS, Config, flatten
-from bidexp.interfaces import Allocator, Bidder, Budget, Env, Exploration, InputError, Part
+from bidexp.experiment.memory import check_rows, repeats_at_once
+from bidexp.interfaces import (
+    Allocator,
+    Bidder,
+    Budget,
+    Component,
+    Env,
+    Exploration,
+    InputError,
+    Part,
+)
 from bidexp.learner import Learner
 from bidexp.settings import Count, Whole, settings
 
@@ -25,19 +36,27 @@ _NEEDS = {
     "auctions": "an auction market",
     "arms": "env=keywords",
     "total": "a budget, such as budget=hard with budget.total",
+    "log": "env=replay",
+    "given_rate": "a log with a predicted rate (its pctr column)",
+    "past": "training data (env.train_path, env.train_share or bidder.totals)",
+    "second_price": "env.rule=second_price",
     "truth": "a simulated market, whose truth is known",
-    "best_bid": "rivals whose way of bidding is known",
+    "best_bid": "rivals whose way of bidding is known, or second price",
     "optimal_spend": "a market whose optimal spend is known",
 }
 
 
 @settings
 class Size:
-    steps: Count
+    steps: Count | None  # None is the whole of a log
     repeats: Count
     seed: Whole
     points: Count
     device: Annotated[str, pydantic.Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
+
+    @property
+    def horizon(self) -> int:
+        return self.steps or sys.maxsize
 
 
 @dataclass(frozen=True)
@@ -47,8 +66,16 @@ class AuctionJob:
     learners: list[Learner]
 
     @property
+    def components(self) -> list[Component]:
+        return [part for learner in self.learners for part in learner.components.values()]
+
+    @property
     def parts(self) -> list[Part]:
-        return [self.env, *(part for one in self.learners for part in one.components.values())]
+        return [self.env, *self.components]
+
+    @property
+    def repeats_at_once(self) -> int:
+        return repeats_at_once(self.env, self.components, self.size.horizon, self.size.device)
 
 
 @dataclass(frozen=True)
@@ -65,20 +92,46 @@ class ArmJob:
 
 def assemble(config: Config) -> AuctionJob | ArmJob:
     """Build a job's components, or raise an `InputError` that names the key at fault."""
+    sizes = {key: config[key] for key in config if key not in (*GROUPS, "options", "learners")}
     try:
-        size = Size(**{key: config[key] for key in config if key not in (*GROUPS, "options")})
+        size = Size(**sizes)
     except pydantic.ValidationError as error:
         raise explain(error, "", config) from error
+    _check_device(size.device)
     env = _build("env", config)
+    if isinstance(env, ArmEnv):
+        return _arm_job(size, env, _parts(env, config))
+    if size.steps is None and "log" not in env.offers():
+        raise InputError("steps: only a log has a length of its own; give a number")
+    nodes = config.get("learners") or [config] * env.learners
+    job = AuctionJob(size, env, [Learner(**_parts(env, node)) for node in nodes])
+    check_rows(size.repeats * len(nodes) * min(size.points, size.horizon))
+    _ = job.repeats_at_once  # refuses a job of which not even one repeat fits
+    return job
+
+
+def _arm_job(size: Size, env: ArmEnv, parts: dict[str, Any]) -> ArmJob:
+    if parts["budget"].episode is not None:
+        raise InputError("budget.episode: keywords have one budget, which is never renewed")
+    instance = env.instance(parts["budget"].total)
+    parts["exploration"].check(instance)
+    check_rows(size.repeats * min(size.points, instance.longest + 1))
+    return ArmJob(size, env, parts["exploration"], instance)
+
+
+def _parts(env: Part, config: Config) -> dict[str, Any]:
+    """One learner's parts, checked to fit each other and the env."""
     parts = {group: _build(group, config) for group in LEARNER_GROUPS if group in config}
     _check_fit({"env": env, **parts}, config["options"])
-    if isinstance(env, ArmEnv):
-        if parts["budget"].episode is not None:
-            raise InputError("budget.episode: keywords have one budget, which is never renewed")
-        instance = env.instance(parts["budget"].total)
-        parts["exploration"].check(instance)
-        return ArmJob(size, env, parts["exploration"], instance)
-    return AuctionJob(size, env, [Learner(**parts)])
+    return parts
+
+
+def _check_device(device: str) -> None:
+    if device != "cpu":
+        import torch
+
+        if int(device.partition(":")[2] or 0) >= torch.cuda.device_count():
+            raise InputError(f"device: torch {torch.__version__} finds no {device} on this machine")
 
 
 def trusted(node: Config) -> Any:

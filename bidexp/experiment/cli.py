@@ -22,6 +22,7 @@ Experiments on online ad auctions: which way of exploring loses the least money?
 
 usage: python -m bidexp [key=value ...] [-m] [--config-dir FOLDER] [--config-name NAME] [--cfg job]
        python -m bidexp merge FOLDER ...      join result folders into one report
+       python -m bidexp log FILE [key=value]  write a simulated market's auctions for env=replay
        python -m bidexp upload FOLDER         copy a result folder to MLflow
 
 Groups (choose with group=option, and set their keys with group.key=value):
@@ -50,7 +51,8 @@ def main(arguments: Sequence[str]) -> int:
     # A scheduler's polite kill is treated as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        if arguments and (verb := {"upload": _upload, "merge": _merge}.get(arguments[0])):
+        verbs = {"upload": _upload, "merge": _merge, "log": _log}
+        if arguments and (verb := verbs.get(arguments[0])):
             return verb(arguments[1:])
         return _run(arguments)
     except InputError as error:
@@ -123,6 +125,17 @@ def _present(ending: Ending) -> int:
     for cell in failed:
         _fail(f"job {cell.job.number} ({cell.job.name}) failed: {cell.outcome.reason}", 1)
     return 1 if failed else 0
+
+
+def _log(arguments: Sequence[str]) -> int:
+    from bidexp.experiment.market_log import write_log
+
+    parser = _Parser(prog="python -m bidexp log", description="Write a simulated market's log.")
+    parser.add_argument("file", type=Path, help="CSV or TSV, gzipped or not, or Parquet")
+    parser.add_argument("overrides", nargs="*")
+    args = parser.parse_args(arguments)
+    write_log(args.file, args.overrides)
+    return 0
 
 
 def _merge(arguments: Sequence[str]) -> int:

@@ -83,7 +83,38 @@ class Composer:
         hint = f"; did you mean {close[0]}?" if close else ""
         return InputError(f"{key}: {owner} has no such key{hint}")
 
+    def check(self, overrides: Mapping[str, Any]) -> None:
+        for key in overrides:
+            if not self.has(overrides, key):
+                raise self.unknown(overrides, key)
+
     def compose(self, overrides: Mapping[str, Any]) -> Config:
+        """If the env lists its `agents`, each is composed on its own, under `learners`."""
+        config = self._compose(overrides)
+        if isinstance(agents := config.get("env", {}).get("agents"), list) and agents:
+            learners = [self._learner(overrides, n, agent) for n, agent in enumerate(agents)]
+            methods = dict.fromkeys(learner["options"]["method"] for learner in learners)
+            config["options"]["method"], config["learners"] = "+".join(methods), learners
+        return config
+
+    def _learner(self, shared: Mapping[str, Any], number: int, agent: Any) -> Config:
+        """An agent is a method's name, or overrides. The job's own apply where they fit."""
+        own = flatten(agent) if isinstance(agent, dict) else {"method": agent}
+        chosen = {key: value for key, value in shared.items() if self.is_group(key)} | own
+        try:
+            self._base(chosen)
+            for key in own:
+                if key.split(".")[0] not in ("method", *LEARNER_GROUPS):
+                    raise InputError(
+                        f"{key}: an agent has a method, groups, and keys such as budget.total"
+                    )
+            self.check(chosen)
+        except InputError as error:
+            raise InputError(f"env.agents.{number}.{error}") from error
+        config = self._compose({k: v for k, v in shared.items() if self.has(chosen, k)} | chosen)
+        return {key: config[key] for key in (*LEARNER_GROUPS, "options") if key in config}
+
+    def _compose(self, overrides: Mapping[str, Any]) -> Config:
         config = copy.deepcopy(self._base(overrides))
         for key, value in overrides.items():
             if not self.is_group(key):

@@ -49,19 +49,33 @@ class Cell:
         return steps, over_learners(samples, average=name in self.outcome.means)
 
     def total(self, name: str) -> Array:
-        """A figure at the end of the run, [repeat]."""
-        return self.curve(name)[1][:, -1]
+        """Samples whose mean is a figure at the end of the run: one for each repeat.
+
+        Repeats of a log all face the same auctions, so there the samples are the jackknife's
+        pseudo-values over blocks of time.
+        """
+        curve = self.curve(name)[1]
+        if self.outcome.facts.get("log"):
+            return np.asarray(np.diff(curve.mean(axis=0), prepend=0) * curve.shape[1])
+        return curve[:, -1]
+
+    @property
+    def methods(self) -> list[str]:
+        """Each learner's method."""
+        record, agents = self.job.record, self.curves.get("agent", pd.Series([0])).nunique()
+        return [node["options"]["method"] for node in record.get("learners") or [record] * agents]
 
     @cached_property
     def world(self) -> str:
         """Equal for cells whose repeats face the same auctions under the same limits."""
         record = self.job.record
-        env = {key: value for key, value in record["env"].items() if key != "path"}
+        env = {key: value for key, value in record["env"].items() if not key.endswith("path")}
         if isinstance(env.get("agents"), list):
-            env["agents"] = None
+            env["advertisers"], env["agents"] = len(env["agents"]), None
         limits = {key: record["budget"].get(key) for key in ("total", "share", "episode")}
         data = sorted(value for key, value in record["source"].items() if key.startswith("data "))
         size = [record[key] for key in ("seed", "steps", "repeats")]
+        size += [record["points"]] * bool(self.outcome.facts.get("log"))  # its blocks are paired
         return json.dumps([env, size, limits, data], sort_keys=True)
 
 
@@ -120,8 +134,12 @@ class Results:
         # A swept `budget` group would collide with the total of the same name.
         figures = figures.rename(columns={key: f"{key}_total" for key in self.keys})
         keys = keys.loc[keys.index.repeat([len(frame) for _, frame in frames])]
+        keys = keys.reset_index(drop=True)
+        if "agent" in figures:
+            agents = ((c.methods, frame.get("agent", [0] * len(frame))) for c, frame in frames)
+            keys["method"] = [methods[agent] for methods, column in agents for agent in column]
         order = [*(name for name in _INDEX if name in figures), *figures.columns]
-        return pd.concat([keys.reset_index(drop=True), figures[list(dict.fromkeys(order))]], axis=1)
+        return pd.concat([keys, figures[list(dict.fromkeys(order))]], axis=1)
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -14,10 +14,8 @@ from bidexp.arms import Posteriors
 from bidexp.experiment.build import ArmJob, AuctionJob, assemble
 from bidexp.experiment.compose import Config
 from bidexp.interfaces import Array, Run
+from bidexp.learner import ComponentError
 from bidexp.tally import Point
-
-#: More repeats of an auction job at once than this leave the processor's cache, and gain nothing.
-_BATCH = 16
 
 #: Hears the share of the job that is done, and the curves of the batch of repeats in hand,
 #: [recorded step][learner]. It returns False to cut the job short.
@@ -34,13 +32,17 @@ class Simulation(NamedTuple):
 
 def simulate(config: Config, watch: Watch) -> Simulation:
     job, facts = assemble(config), Config()
-    batches = _arm_batches(job, facts) if isinstance(job, ArmJob) else _auction_batches(config, job)
+    batches = (
+        _arm_batches(job, facts)
+        if isinstance(job, ArmJob)
+        else _auction_batches(config, job, facts)
+    )
     tables, going = [], True
     for repeats, steps, play in batches:
         curves = []
         with _one_thread():
             for points in play:
-                _refuse_nan(points)
+                _check_totals(points, len(repeats), type(job.env).__name__)
                 curves.append(points)
                 done = repeats.start + len(repeats) * points[0].step / max(steps, 1)
                 if not (going := watch(done / job.size.repeats, curves)):
@@ -52,12 +54,13 @@ def simulate(config: Config, watch: Watch) -> Simulation:
     return Simulation(columns, sorted({name for one in curves[0] for name in one.means}), facts)
 
 
-def _auction_batches(config: Config, job: AuctionJob) -> Iterator[Batch]:
+def _auction_batches(config: Config, job: AuctionJob, facts: Config) -> Iterator[Batch]:
     size = job.size
-    for batch in np.array_split(np.arange(size.repeats), -(-size.repeats // _BATCH)):
+    facts |= job.env.facts()
+    for batch in np.array_split(np.arange(size.repeats), -(-size.repeats // job.repeats_at_once)):
         repeats, fresh = range(batch[0], batch[-1] + 1), assemble(config)
         assert isinstance(fresh, AuctionJob)
-        run = Run(size.steps, size.seed, repeats, size.device)
+        run = Run(size.horizon, size.seed, repeats, size.device)
         steps = loop.start(fresh.env, fresh.learners, run)
         yield repeats, steps, loop.play(fresh.env, fresh.learners, steps, size.points)
 
@@ -73,7 +76,7 @@ def _arm_batches(job: ArmJob, facts: Config) -> Iterator[Batch]:
         beliefs = arm_loop.begin(instance, posteriors, run)
         points = arm_loop.play(beliefs, policy, run, size.points)
         known = {} if bound is None else {"lp_bound": np.full(len(run.repeats), bound)}
-        marked = ([replace(point, totals=point.totals | known)] for (point,) in points)  # noqa: B023
+        marked = ([replace(point, totals=point.totals | known)] for (point,) in points)
         yield run.repeats, instance.longest, marked
         plays += beliefs.plays.sum(axis=0) / size.repeats
     ours, theirs = policy.facts(), job.env.facts(instance, lambda part: policy.allot(part, plays))
@@ -96,11 +99,15 @@ def _one_thread() -> Iterator[None]:
                 torch.set_num_threads(before)
 
 
-def _refuse_nan(points: list[Point]) -> None:
+def _check_totals(points: list[Point], repeats: int, env: str) -> None:
     for point in points:
         for name, total in point.totals.items():
+            if np.shape(total) != (repeats,):
+                raise ComponentError(f"env {env}: its {name} is not shaped [repeat, auction]")
             if not np.isfinite(total).all():
-                raise FloatingPointError(f"{name} is NaN or infinite by step {point.step}")
+                raise ComponentError(
+                    f"env {env}: its {name} is NaN or infinite by step {point.step}"
+                )
 
 
 def _columns(curves: list[list[Point]], repeats: range) -> dict[str, Array]:

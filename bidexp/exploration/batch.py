@@ -22,8 +22,8 @@ def best_batch(instance: Instance) -> Array:
     able = np.flatnonzero([len(arm.prior) == 2 and instance.depth(arm) for arm in instance.arms])
     if not len(able):
         return plays
-    prior = np.array([instance.arms[arm].prior for arm in able])
-    rewards = np.array([instance.arms[arm].rewards for arm in able])
+    prior = np.array([instance.arms[arm].prior for arm in able.tolist()])
+    rewards = np.array([instance.arms[arm].rewards for arm in able.tolist()])
     rates = betaincinv(prior[:, 1:], prior[:, :1], [1e-4, 1 - 1e-4])
     worst, best = (rewards[:, :1] + np.diff(rewards) * rates).T
     kept = np.argsort(-best, kind="stable")[:_MOST_ARMS]

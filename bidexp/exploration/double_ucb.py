@@ -12,6 +12,7 @@ from bidexp.interfaces import (
     Exploration,
     Feedback,
     Quote,
+    Shape,
     choose,
 )
 from bidexp.settings import Count, NonNegative, Pool, Positive, Share, settings
@@ -38,6 +39,9 @@ class DoubleUcb(Exploration):
     @property
     def period(self) -> int | None:
         return self.interval
+
+    def footprint(self, shape: Shape) -> float:
+        return 8.0 * shape.agents * shape.ads * shape.context_dim**2
 
     def start(self, brief: Brief) -> None:
         repeats, agents, ads = brief.values.shape

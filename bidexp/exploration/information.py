@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from bidexp.interfaces import Array, Auctions, Brief, Choice, Estimate, Exploration, Feedback, Quote, choose
+from bidexp.interfaces import (
+    Array,
+    Auctions,
+    Brief,
+    Choice,
+    Estimate,
+    Exploration,
+    Feedback,
+    Quote,
+    choose,
+)
 from bidexp.settings import NonNegative, settings
 
 #: Auctions between looks at the win rate.
@@ -20,6 +30,7 @@ class Information(Exploration):
     def start(self, brief: Brief) -> None:
         super().start(brief)
         self._auctions, self._wins = 0, np.zeros(brief.repeats)
+        self._spent = np.zeros(brief.repeats)
         self._starved = np.ones((brief.repeats, 1, 1))
 
     @property
@@ -29,6 +40,8 @@ class Information(Exploration):
     def observe(self, feedback: Feedback) -> None:
         self._auctions += feedback.won.shape[1]
         self._wins += feedback.won.sum(axis=1)
+        self._spent += feedback.paid.sum(axis=1)
+        self._clock = feedback.auctions.stop
 
     def update(self) -> None:
         """A learner that seldom wins gets no lessons for free, so each is worth more to it.
@@ -36,6 +49,9 @@ class Information(Exploration):
         Without this, a few unlucky outcomes can leave it bidding too low ever to learn better.
         """
         shortage = self.hunger * self._auctions / (self._wins + 10)
+        if (allowance := self.brief.allowance) is not None:
+            # Nothing is amiss if the wins are as many as the budget can pay for.
+            shortage *= self._spent < 0.5 * allowance.total * self._clock / allowance.episode
         self._starved = np.sqrt(np.maximum(shortage, 1))[:, None, None]
 
     def choose(self, auctions: Auctions, estimate: Estimate) -> Choice:

@@ -39,7 +39,7 @@ class KgStar(Policy):
         depths = [instance.depth(arm) for arm in instance.arms]
         self._thinned = bool((np.minimum(self._reach, self.dense) < depths).any())
         key = numba.types.Tuple((numba.int64, numba.float64, numba.int64))  # type: ignore[no-untyped-call]
-        self._memo = numba.typed.Dict.empty(key, numba.float64)  # type: ignore[no-untyped-call]
+        self._memo = numba.typed.Dict.empty(key, numba.float64)
 
     def start(self, beliefs: Beliefs) -> None:
         # Each arm's latest bound, after the posterior, bar and rungs that it holds for.

@@ -91,7 +91,7 @@ class GaussianPolicy:
             mean, std = (share * worth for share in _shares(parameters, rows[:, : self._inputs]))
 
             def model(bids: Tensor) -> Tensor:
-                return (level + slope * bids).sigmoid() * (worth - bids)
+                return torch.mul((level + slope * bids).sigmoid(), worth - bids)
 
             value = policy_value(
                 mean, std, Log(bid, density, reward), model if curve else None, clip

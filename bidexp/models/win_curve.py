@@ -27,7 +27,7 @@ class WinCurve:
     """Rows are [context, log appraisal, log(quote / bid), log bid − drift, won]."""
 
     def __init__(self, layer: Array, volatility: float) -> None:
-        """`layer` [context then bias, feature] is random; `volatility` is the drift's, per auction."""
+        """`layer` is random, [context then bias, feature]. `volatility` is per auction."""
         self._layer, self._volatility = layer.astype(np.float32), volatility
         self._bumps = layer.shape[1] // 2
         priors = [
@@ -83,7 +83,7 @@ class WinCurve:
         self.drift, self._drift_variance = self.drift + move, 1 / precision
 
     def _features(self, inputs: Array) -> Array:
-        """The context; Gaussian bumps in three random directions each; tanh units; its length; the rest."""
+        """The context, bumps in three random directions each, tanh units, and the rest."""
         context = inputs[:, :-3]
         units = context @ self._layer[:-1]
         squares = np.square(units[:, : self._bumps])
@@ -92,4 +92,6 @@ class WinCurve:
         length = np.sqrt(np.einsum("ij,ij->i", context, context) / max(context.shape[1], 1))[
             :, None
         ]
-        return np.hstack([context, 2 * bumps, steps, 3 * length - 3, np.ones_like(length), inputs[:, -3:]])
+        return np.hstack(
+            [context, 2 * bumps, steps, 3 * length - 3, np.ones_like(length), inputs[:, -3:]]
+        )

@@ -1,5 +1,6 @@
 # The bootstrapped multi-head rate network.
 _target_: bidexp.allocator.neural.NeuralAllocator
+module: null  # the import path of your own torch module, built as Module(inputs, heads)
 heads: 5
 hidden: 128
 train_heads: true

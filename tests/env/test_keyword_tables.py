@@ -16,7 +16,8 @@ SAVED = {
     "靴, 赤;40;2;1,25 €\r\nNA;0;0; --\r\n",
     "title": 'Keyword report\n"1 May, 2026"\n\n' + CLEAN.replace("keyword,", "KEYWORD,"),
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
-    "tabs": "keyword\tcost_per_click (USD)\tother\tconv.\tclicks\nred shoes\t$0.50\tx\t30.00\t1,200\n"
+    "tabs": "keyword\tcost_per_click (USD)\tother\tconv.\tclicks\n"
+    "red shoes\t$0.50\tx\t30.00\t1,200\n"
     "靴, 赤\t$1.25\t\t2.00\t40\nNA\t0.00\t\t0\t0\nTotal: Account\t0.52\t\t32\t1,240\n",
     "trailing separators": CLEAN.replace("\n", ",\n").replace("click,\n", "click\n"),
 }

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bidexp.models.rivals import Rivals
 from bidexp.env.worlds import draw_worlds
 from bidexp.interfaces import Run, Truth
+from bidexp.models.rivals import Rivals
 
 
 def test_the_default_seed_draws_the_thesis_worlds(totals):

@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import bidexp
 from bidexp.experiment.cli import main
+from bidexp.testing import check_contract
 
 CONF = Path(__file__).parents[2] / "conf"
 GROUPS = ("method", "env", "allocator", "bidder", "exploration", "budget")
@@ -14,27 +16,64 @@ ARMS = "env.arms=[{rewards:[0,1],prior:[1,1],copies:5}]"
 OPTIONS = sorted(f"{group}={p.stem}" for group in GROUPS for p in (CONF / group).glob("*.yaml"))
 
 
-@pytest.mark.parametrize("option", OPTIONS)
-def test_every_shipped_option_runs(totals, company, option):
-    result = totals(f"repeats=2 {company(option)} {option}")
-    assert set(result.repeat) == {0, 1}
-    assert np.isfinite(result.spend).all() and (result.spend >= 0).all()
-
-
-@pytest.fixture
-def company():
-    """What an option needs beside it."""
+@pytest.fixture(scope="module")
+def company(tmp_path_factory):
+    """What an option needs beside it, as overrides."""
+    log = tmp_path_factory.mktemp("logs") / "market.csv"
+    log.write_text("click,price,pctr\n" + "0,3,0.1\n1,1,0.4\n0,2,0.2\n" * 200)
+    replay = f"env=replay env.path={log} env.value=9"
 
     def needed(option):
         group, name = option.split("=")
         if name in KEYWORD_METHODS or name == "keywords":
-            return "method=kg_star budget.total=4 env.arms=[{rewards:[0,1],prior:[1,1],copies:2}]"
-        short = "steps=230 allocator.training.steps=2 bidder.training.steps=2"
+            return f"method=kg_star budget.total=4 {ARMS}"
         return {
-            "budget": "steps=230" + " budget.share=0.5" * (name != "none"),
-        }.get(group, short if name == "released" else "steps=230")
+            "replay": replay,
+            "given": replay,
+            "linear": f"{replay} bidder.scale=9",
+            "rlb": f"{replay} method=rlb budget=hard budget.total=50 env.train_share=0.3",
+            "released": "allocator.training.steps=2 bidder.training.steps=2",
+            "auctiongym": "env.advertisers=3",
+        }.get(name, "bidder.interval=100" if name in ("dm", "ips", "dr") else "") + (
+            " budget.share=0.5" if group == "budget" and name != "none" else ""
+        )
 
     return needed
+
+
+@pytest.mark.parametrize("option", OPTIONS)
+def test_every_shipped_option_runs_and_keeps_the_contract(totals, company, option):
+    line = f"repeats=2 steps=330 {company(option)} {option}"
+    result = totals(line)
+    assert set(result.repeat) == {0, 1}
+    assert np.isfinite(result.spend).all() and (result.spend >= 0).all()
+    if "wins" in result:
+        check_contract(*line.split())
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in CONF.glob("experiment/*.yaml")))
+def test_every_shipped_experiment_runs(tmp_path, name):
+    short = {
+        "ablation": "exploration.c_alc=0.5 exploration.c_opt=0,1 exploration.c_over=0,1",
+        "baselines": "method=greedy,dm,bayes exploration.c_alc=0 exploration.c_over=1 env.ads=3",
+        "multi_bidding": "exploration.c_opt=[0.5,1] exploration.c_over=1",
+        "tune": "hydra.sweeper.n_trials=3 hydra.sweeper.holdout.repeats=2",
+        "budgeted": "budget.total=2,4",
+        "pacing": "budget.share=0.5,0.25",
+        "schedule": "allocator.training.steps=1 exploration.c_opt=0",
+    }
+    words = f"+experiment={name} steps=150 repeats=2 points=3 hydra/launcher=basic {short[name]}"
+    run = bidexp.run(*words.split(), store=tmp_path, tracking=False, progress=False)
+    expected = {
+        "ablation": "effects.png",
+        "baselines": "methods.tex",
+        "multi_bidding": "markets.png",
+        "tune": "holdout.tex",
+        "budgeted": "values.png",
+        "pacing": "bound.png",
+        "schedule": "best_settings.tex",
+    }
+    assert len(run.finished) > 2 and (run.folder / expected[name]).exists()
 
 
 @pytest.mark.parametrize(
@@ -78,6 +117,21 @@ def company():
             "method=kg_star budget.total=1 env.arms=[{rewards:[0,1],prior:[1,0]}]",
             "env.arms.0.prior.1",
         ),
+        ("method=linear", "allocator=given needs a log with a predicted rate"),
+        (
+            "env=auctiongym method=oracle",
+            "bidder=oracle needs rivals whose way of bidding is known",
+        ),
+        ("env=auctiongym env.agents=[dr,best]", "env.agents.1.method: no option best"),
+        (
+            "env=auctiongym env.agents=[dr,{budget.total:5}]",
+            "env.agents.1.budget.total: budget=none",
+        ),
+        ("env=replay", "env.path: give the auction log"),
+        ("device=cuda:7", "finds no cuda:7"),
+        ("steps=100000000000", "lower steps"),
+        ("env.ads=100000000", "lower env.ads"),
+        ("repeats=2000000000", "repeats: "),
         ("steps", "cannot read steps"),
     ],
 )

@@ -34,7 +34,8 @@ def test_a_search_finds_the_best_shading_and_reports_it_on_fresh_worlds(shell, s
     results = pd.read_csv(folder / "results.csv")
     held = results[results.stage == "holdout"]
     assert set(held.seed) == {1002} and len(held) == 3 * 3 and "held-out" in shown
-    assert "Parameter importances" not in shown and (folder / "search.png").exists()
+    assert json.loads((folder / "search.json").read_text())["importances"] == {"bidder.factor": 1}
+    assert (folder / "search.png").exists()
 
     winner = shlex.split(shown.split("Winner:")[1].splitlines()[0])[3:]
     assert main([*winner, "seed=1002", "repeats=3", f"store={shell.home}/w", "tracking=false"]) == 0

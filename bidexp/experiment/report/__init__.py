@@ -4,7 +4,7 @@ import shlex
 
 from bidexp.experiment.command import Ending
 from bidexp.experiment.folder import Folder
-from bidexp.experiment.report import budgeted, comparison, parameters, search
+from bidexp.experiment.report import budgeted, comparison, markets, parameters, search
 from bidexp.experiment.report.document import Block, Note, Table, write
 from bidexp.experiment.report.groups import Sweep
 from bidexp.experiment.results import Results
@@ -14,6 +14,9 @@ _SECTIONS = (
     budgeted.advice,
     budgeted.policies,
     search.holdout,
+    markets.learners,
+    markets.replay,
+    markets.pacing,
     parameters.ablation,
     comparison.methods,
     comparison.curves,

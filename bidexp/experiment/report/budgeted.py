@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bidexp.experiment.folder import label, spell
-from bidexp.experiment.report.comparison import INTERVALS, MOST_GROUPS, PAIRED, paired
+from bidexp.experiment.report.comparison import MOST_GROUPS, PAIRED, intervals, paired
 from bidexp.experiment.report.document import Block, Note, Plot, Table
 from bidexp.experiment.report.groups import Group, Sweep, number, summary, varying
 from bidexp.experiment.report.plots import COLOURS, panels
@@ -59,7 +59,7 @@ def policies(sweep: Sweep) -> Iterator[Block]:
     everyone = [cell for group in groups for cell in group.cells]
     keys = list(dict.fromkeys(["method", *(key for group in groups for key in group.keys)]))
     note = (
-        f"Value is the posterior mean of the arm finally chosen. {INTERVALS} "
+        f"Value is the posterior mean of the arm finally chosen. {intervals(sweep)} "
         "No policy within the budget can expect more than the optimum, or the LP bound."
     )
     columns = [{_name(c, keys): summary(c.total("value"), 0.1) for c in g.cells} for g in groups]
@@ -95,7 +95,7 @@ def policies(sweep: Sweep) -> Iterator[Block]:
 
 
 def _name(cell: Cell, keys: list[str]) -> str:
-    overspends = _OVERSPENDS * cell.outcome.facts["overspends"]
+    overspends = _OVERSPENDS if cell.outcome.facts["overspends"] else ""
     return label({key: cell.values.get(key) for key in keys}) + overspends
 
 
@@ -126,8 +126,9 @@ def _draw_values(groups: list[Group], keys: list[str], figure: Figure) -> None:
         axes.errorbar(*np.array(points).T, color=colour, linestyle=style, marker=".", label=name)
     for name, levels in references.items():
         style, marker = {"LP bound": (":", ""), "optimum": ("", "D")}.get(name, ("-.", ""))
-        look = {"linestyle": style, "marker": marker, "markerfacecolor": "none"}
-        axes.plot(*np.array(levels).T, color="#444444", label=name, **look)
+        axes.plot(
+            *np.array(levels).T, color="#444444", label=name, ls=style, marker=marker, mfc="none"
+        )
     budgets = [budget for budget, _ in references["no exploration"]]
     axes.set(xlabel="budget", ylabel="Value of the chosen arm")
     axes.set_xticks(budgets, map(spell, budgets))

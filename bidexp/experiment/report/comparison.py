@@ -14,7 +14,6 @@ from bidexp.experiment.results import Cell
 from bidexp.experiment.stats import against
 
 NEVER = "never bidding"
-INTERVALS = "Means over repeats, ± 95% intervals."
 _CURVES = (
     "regret",
     "best_ad_rate",
@@ -34,6 +33,12 @@ _COLUMNS = {
 }
 #: More markets than this are too many for a table's columns, or for a plot each.
 MOST_GROUPS = 4
+
+
+def intervals(sweep: Sweep) -> str:
+    if any(cell.outcome.facts.get("log") for cell in sweep.results.finished):
+        return "Totals, ± 95% intervals from resampling blocks of time (the jackknife)."
+    return "Means over repeats, ± 95% intervals."
 
 
 def never_bidding(sweep: Sweep, group: Group) -> str:
@@ -65,8 +70,9 @@ def paired(sweep: Sweep, group: Group) -> list[dict[str, str]]:
 
 
 PAIRED = (
-    "Differences from the best are paired by world, and their 95% intervals hold for all rows "
-    'together (Bonferroni). A row with "no" under "apart" cannot be told from the best.'
+    "Differences from the best are paired by world (in a log, by block), and their 95% "
+    "intervals hold for all rows together (Bonferroni). "
+    'A row with "no" under "apart" cannot be told from the best.'
 )
 
 
@@ -91,13 +97,19 @@ def cell_table(sweep: Sweep, groups: list[Group], name: str, heading: str, note:
         }
         rows.append(market | {"method": NEVER, sweep.objective: never_bidding(sweep, group)})
     compared = any(len(group.cells) > 1 for group in groups)
-    return Table(name, heading, rows, " ".join(filter(None, [INTERVALS, PAIRED * compared, note])))
+    return Table(
+        name, heading, rows, " ".join(filter(None, [intervals(sweep), PAIRED * compared, note]))
+    )
 
 
 def cells(sweep: Sweep) -> Iterator[Block]:
     if groups := sweep.auctions:
         most = max(len(group.cells) for group in groups)
         note = optimism(most) if most > 2 else ""
+        if any("agent" in group.cells[0].curves for group in groups):
+            note += (
+                " Figures add up all advertisers; regret is against best responses in hindsight."
+            )
         yield cell_table(sweep, groups, "cells", f"{title(sweep.objective)} of every cell", note)
 
 
@@ -127,7 +139,7 @@ def methods(sweep: Sweep) -> Iterator[Block]:
         never = (never_bidding(sweep, group) for group in groups)
         rows.append({"method": NEVER} | dict(zip(columns, never, strict=True)))
         heading = f"{title(sweep.objective)} of each method at its best setting"
-        yield Table("methods", heading, rows, f"{INTERVALS} {note}", headline=True)
+        yield Table("methods", heading, rows, f"{intervals(sweep)} {note}", headline=True)
     yield cell_table(sweep, finalists, "best_settings", "Each method's best setting", note)
 
 

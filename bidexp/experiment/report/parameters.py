@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from bidexp.experiment.folder import shorten, spell
 from bidexp.experiment.report.comparison import (
-    INTERVALS,
     MOST_GROUPS,
     NEVER,
+    intervals,
     never_bidding,
     optimism,
 )
@@ -47,7 +47,7 @@ def ablation(sweep: Sweep) -> Iterator[Block]:
             "ablation" if index == 1 else f"ablation_{index}",
             group.titled("Ablation: the best cell for each set of terms (Table 2)"),
             rows,
-            f"{INTERVALS} {optimism(len(group.cells))}",
+            f"{intervals(sweep)} {optimism(len(group.cells))}",
             headline=True,
         )
 

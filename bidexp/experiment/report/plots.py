@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
@@ -37,11 +38,13 @@ def panels(figure: Figure, count: int, columns: int = 3, **shared: Any) -> list[
     return axes[:count]
 
 
-def bands(axes: Axes, cells: Mapping[str, Cell], name: str) -> None:
+def bands(axes: Axes, cells: Mapping[str, Cell], name: str, per_auction: bool = False) -> None:
     """Each cell's mean curve over repeats, in a 95% band."""
     for colour, (text, cell) in zip(COLOURS, cells.items(), strict=False):
         if name in cell.curves:
             steps, samples = cell.curve(name)
+            if per_auction:
+                samples = np.diff(samples, prepend=0) / np.diff(steps, prepend=0)
             mean, half = samples.mean(axis=0), half_width(samples)
             axes.plot(steps, mean, color=colour, label=text, linewidth=1.4)
             axes.fill_between(

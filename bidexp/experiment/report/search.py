@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from bidexp.experiment.compose import flatten
 from bidexp.experiment.folder import label, read_json, shorten
 from bidexp.experiment.report.comparison import cell_table
 from bidexp.experiment.report.document import Block, Note, Plot, Table
@@ -27,12 +28,12 @@ def holdout(sweep: Sweep) -> Iterator[Block]:
     if not groups:
         yield Note("Nothing was held out, so the best trial's figure is an optimistic one.")
         return
-    config = groups[0].cells[0].job.config
+    changed = flatten(sweep.results.manifest["settings"]["hydra.sweeper.holdout"])
     note = (
-        f"The search never saw these runs (seed {config['seed']}, {config['repeats']} repeats). "
+        f"The search never saw these runs ({label(changed)}). "
         "The first row is the winner. Its only edge from selection is being the best of these few."
     )
-    table = cell_table(sweep, groups, "holdout", "The best trials, rerun on held-out worlds", note)
+    table = cell_table(sweep, groups, "holdout", "The best trials, rerun on held-out data", note)
     yield replace(table, headline=True)
 
 

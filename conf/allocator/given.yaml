@@ -1,0 +1,2 @@
+# Takes a log's predicted rate as it stands.
+_target_: bidexp.allocator.known.GivenAllocator

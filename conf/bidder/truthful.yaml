@@ -1,0 +1,3 @@
+# Bids value × rate, times a constant.
+_target_: bidexp.bidder.fixed.TruthfulBidder
+shading: 1.0

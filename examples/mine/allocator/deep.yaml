@@ -1,0 +1,2 @@
+defaults: [ucb, _self_]
+module: my_parts.Deep

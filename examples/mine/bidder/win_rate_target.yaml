@@ -1,0 +1,3 @@
+_target_: my_bidder.WinRateTarget
+target: 0.5
+gain: 0.1

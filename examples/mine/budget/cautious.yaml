@@ -1,0 +1,2 @@
+_target_: my_parts.Cautious
+share: 0.9

@@ -1,0 +1,2 @@
+_target_: my_parts.PostedPrice
+price: 0.3

@@ -1,0 +1,101 @@
+"""What users build on: the examples, the contract, the API and Gymnasium."""
+
+import runpy
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import bidexp
+from bidexp.gym import AuctionEnv, VectorAuctionEnv
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+PRINTS = {
+    "gymnasium_agent": "regret [",
+    "learners": "oracle",
+    "notebook": "report.html",
+    "own_components": "win_rate_target",
+    "own_network": "rate_error",
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.py")))
+def test_the_examples_run(name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    run = bidexp.run
+    monkeypatch.setattr(bidexp, "run", lambda *a, **k: run(*a, **k, tracking=False), raising=False)
+    runpy.run_path(str(EXAMPLES / f"{name}.py"))
+    assert PRINTS[name] in capsys.readouterr().out
+
+
+def test_a_plain_module_learns_and_keeps_repeats_apart(tmp_path):
+    bidexp.check_contract("allocator=deep", config_dir=EXAMPLES / "mine")
+    keys = {"config_dir": EXAMPLES / "mine", "store": tmp_path, "tracking": False}
+    error = bidexp.run("allocator=deep", steps=6000, repeats=2, points=6, **keys).curves.rate_error
+    assert error[5] < 0.6 * error[0]
+
+
+@pytest.mark.parametrize(
+    ("amount", "promise"),
+    [
+        ("np.random.default_rng().random(choice.rate.shape)", "same seed"),
+        ("choice.worth * choice.worth.max(axis=0)", "other repeats"),
+        ("choice.worth * (0.5 + len(auctions.step) / 200)", "blocks are cut"),
+    ],
+)
+def test_the_contract_catches_what_it_promises_to(tmp_path, amount, promise):
+    module = promise.replace(" ", "_")
+    (tmp_path / f"{module}.py").write_text(
+        "import numpy as np, bidexp\nclass Bad(bidexp.Bidder):\n"
+        f"    def bid(self, auctions, choice): return bidexp.Quote({amount})"
+    )
+    (tmp_path / "bidder").mkdir()
+    (tmp_path / "bidder" / "bad.yaml").write_text(f"_target_: {module}.Bad")
+    with pytest.raises(AssertionError, match=promise):
+        bidexp.check_contract("method=oracle", "bidder=bad", config_dir=tmp_path)
+
+
+def test_a_merge_pairs_only_results_from_the_same_worlds(tmp_path):
+    def run(*words):
+        base = "method=oracle", "bidder=truthful"
+        return bidexp.run(*base, *words, steps=200, points=2, store=tmp_path, tracking=False).folder
+
+    folders = [run("bidder.shading=0.8"), run("bidder.shading=0.9"), run("seed=3")]
+    merged = bidexp.merge([*folders, folders[0]])
+    assert list(merged.results.columns[:4]) == ["method", "seed", "bidder.shading", "repeat"]
+    assert len(merged.results) == 15 and len(bidexp.load(merged.folder).results) == 15
+    rows = [
+        row for row in (merged.folder / "cells.tex").read_text().splitlines() if "oracle" in row
+    ]
+    assert [row.count("pm") for row in rows] == [1, 2, 1]
+
+
+def test_the_api_raises_when_a_job_fails(tmp_path):
+    mine = Path(__file__).parent / "mine"
+    with pytest.raises(bidexp.JobsFailed, match="the bidder broke"):
+        bidexp.run(
+            "method=shading", "bidder.fault=raises", config_dir=mine, store=tmp_path, tracking=False
+        )
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_gymnasium_env_passes_its_checker():
+    check_env(gymnasium.make("bidexp/Auction-v0", overrides=["steps=20"]).unwrapped)
+
+
+def test_gymnasium_plays_the_same_market_as_the_loop(totals):
+    envs, single = VectorAuctionEnv(3, "steps=50", "env.ads=1"), AuctionEnv("steps=50", "env.ads=1")
+    envs.reset(), single.reset(seed=2)
+    profit = 0
+    for step in range(50):
+        _, reward, _, ended, info = envs.step({"ad": np.zeros(3, int), "bid": np.full((3, 1), 0.5)})
+        alone = single.step({"ad": 0, "bid": [0.5]})[-1]
+        profit += reward
+        assert ended.all() == (step == 49)
+    looped = totals("method=oracle bidder=constant bidder.amount=0.5 steps=50 repeats=3 env.ads=1")
+    assert info["total_regret"] == pytest.approx(looped.regret) and profit == pytest.approx(
+        looped.profit
+    )
+    assert alone["total_regret"] == pytest.approx(looped.regret[0])
