@@ -21,7 +21,8 @@ class BayesAllocator(Quickening, Allocator):
 
     def footprint(self, shape: Shape) -> float:
         inputs = shape.context_dim + shape.feature_dim
-        features = shape.context_dim * shape.feature_dim + inputs + self.random_features
+        ad = min(shape.feature_dim, shape.agents * shape.ads)
+        features = shape.context_dim * ad + inputs + self.random_features
         return (
             4.0 * shape.steps * inputs
             + 48.0 * features**2
@@ -30,18 +31,23 @@ class BayesAllocator(Quickening, Allocator):
 
     def start(self, brief: Brief) -> None:
         super().start(brief)
-        self._dims = context, ad = brief.context_dim, brief.features.shape[-1]
-        shared = self.random_features // 3
-        priors = [
-            Prior(context * ad, std=2.0),
-            Prior(context + ad, std=0.3),
-            Prior(shared, std=1.2),
-            Prior(self.random_features - shared, std=1.2),
-            Prior(1, std=3.0, adapts=False),
-        ]
+        self._basis = _ad_basis(brief.features)
+        self._dims = context, ad = brief.context_dim, self._basis.shape[-1]
+        # A third of the random units see the context alone. A sixth see the ad alone, sharply
+        # enough to give each ad an effect of its own.
+        shared, own = self.random_features // 3, self.random_features // 6
         layers = brief.random.normal(context + ad + 1, self.random_features).astype(np.float32)
         layers[:, :-1] *= self.gain / np.sqrt(context + ad)
-        layers[:, context:-1, :shared] = 0  # a third see the context alone, which all ads share
+        layers[:, context:-1, :shared] = layers[:, :context, shared : shared + own] = 0
+        layers[:, context:-1, shared : shared + own] *= 4
+        priors = [
+            Prior(context * ad, std=2.0),
+            Prior(context + ad, std=0.5),
+            Prior(shared, std=1.4),
+            Prior(own, std=0.7),
+            Prior(self.random_features - shared - own, std=1.4),
+            Prior(1, std=3.0, adapts=False),
+        ]
         self._features = [partial(_features, layer, context) for layer in layers]
         self.models = [Laplace(priors, features) for features in self._features]
         self._history = History(brief.repeats, brief.steps, context + ad + 1)
@@ -50,7 +56,8 @@ class BayesAllocator(Quickening, Allocator):
         """The posterior mean and standard deviation of each logit, [repeat, auction, ad]."""
         shape, split = auctions.values.shape, self._dims[0]
         inputs = np.empty((*shape, sum(self._dims)), np.float32)
-        inputs[..., :split], inputs[..., split:] = auctions.context[:, :, None], auctions.features
+        inputs[..., :split] = auctions.context[:, :, None]
+        inputs[..., split:] = auctions.features @ self._basis[:, None]
         rows = inputs.reshape(shape[0], shape[1] * shape[2], inputs.shape[-1])
         parts = zip(self.models, self._features, rows, strict=True)
         mean, std = np.stack([model.predict(f(own)) for model, f, own in parts], axis=1)
@@ -65,12 +72,21 @@ class BayesAllocator(Quickening, Allocator):
 
     def observe(self, feedback: Feedback) -> None:
         super().observe(feedback)
-        ad = pick(feedback.auctions.features, feedback.bids.choice.ad)
+        ad = pick(feedback.auctions.features, feedback.bids.choice.ad) @ self._basis
         self._history.append(feedback.auctions.context, ad, feedback.converted, keep=feedback.won)
 
     def update(self) -> None:
         for repeat, model in enumerate(self.models):
             model.learn(self._history.of(repeat))
+
+
+def _ad_basis(features: Array) -> Array:
+    """[repeat, feature, direction]. Fewer ads than features span only that many directions."""
+    repeats, agents, ads, dim = features.shape
+    if agents * ads >= dim:
+        return np.broadcast_to(np.eye(dim), (repeats, dim, dim))
+    basis = np.linalg.qr(features.reshape(repeats, -1, dim).mT).Q
+    return np.asarray(basis * np.sqrt(agents * ads / dim))
 
 
 def _features(layer: Array, split: int, inputs: Array) -> Array:

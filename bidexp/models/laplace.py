@@ -19,7 +19,7 @@ _REFIT, _UPDATE = 1.35, 1.02
 #: The root mean square change of logits that one step may make.
 _TRUST = 1.5
 #: In well-determined weights.
-_GUESS_WEIGHT = 2.0
+_GUESS_WEIGHT = 1.0
 #: Rows whose features are in memory at once.
 _CHUNK = 2048
 
@@ -118,7 +118,7 @@ class Laplace:
     def _tune_prior(self, offsets: Array) -> None:
         """Each group's variance: its squared weights per well-determined weight.
 
-        The first guess counts as a few weights, so that little data cannot shut a group off.
+        The first guess counts as a weight too, so that little data cannot shut a group off.
         """
         determined = 1 - np.square(self._root).sum(axis=1) / self.variances[self._group]
         squares, count = (np.bincount(self._group, part) for part in (offsets**2, determined))

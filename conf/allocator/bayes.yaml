@@ -1,5 +1,5 @@
 # Bayesian logistic regression on context × ad and on random features, with calibrated doubt.
 _target_: bidexp.allocator.bayes.BayesAllocator
-random_features: 72  # tanh units of context and ad
+random_features: 78  # tanh units of context and ad
 gain: 0.8  # the scale of their weights
 interval: 100  # auctions between updates; the first ones come sooner
