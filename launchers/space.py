@@ -139,6 +139,10 @@ class Space:
                 with one_line_errors():
                     override = self._parser.parse_override(line)
             except InputError as error:
+                key, _, text = line.partition("=")
+                if text and key.endswith(("path", "store", "resume", "totals")):
+                    grid[key] = Axis([text])  # such as "Report (1).csv", which Hydra cannot parse
+                    continue
                 hint = "write key=value, and quote a value with special characters: key=\"'a=b'\""
                 raise InputError(f"cannot read {line}: {hint} ({error})") from error
             key = override.key_or_group

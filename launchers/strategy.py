@@ -55,7 +55,7 @@ class Strategy(ABC):
 class GridStrategy(Strategy):
     def prepare(self, studies: Studies, name: str | None, resumed: Folder | None) -> list[Folder]:
         self.jobs = len(self._sweep.points)
-        if studies.find(name or "probe") is not None and name and not resumed:
+        if name and not resumed and studies.find(name) is not None:
             raise InputError(
                 f"hydra.sweeper.study_name: {name} exists; a grid is finished with resume=<folder>"
             )
@@ -78,13 +78,13 @@ class SearchStrategy(Strategy):
         if options.warm_start:
             self._warm_start(studies, options.warm_start.rstrip("/").rsplit("/", 1)[-1])
         self._borrowed = len(self._search.trials)
-        if (study := studies.find(name or "probe")) is not None and name:
+        if name and (study := studies.find(name)) is not None:
             if (objectives := study.user_attrs["objectives"]) != list(self._objectives):
                 raise InputError(f"cannot continue study {name}: its objectives are {objectives}")
             folders = [
                 folder
                 for path in study.user_attrs.get("folders", [])
-                if (folder := Folder.find(path)) not in (None, resumed) and folder
+                if (folder := Folder.find(path)) and folder != resumed
             ]
             for folder in folders:
                 Recorder(study, folder).catch_up()

@@ -63,6 +63,11 @@ class Studies:
         self._folder.mkdir(parents=True, exist_ok=True)
         return exclusively(self._folder / f".{self._journal(name).name}.lock", f"study {name}")
 
+    def check(self) -> None:
+        """Refuse a database that cannot be reached, before any work."""
+        if self._address:
+            self._storage("")
+
     def find(self, name: str) -> optuna.Study | None:
         if not self._address and not self._journal(name).exists():
             return None

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hydra.core.plugins import Plugins
+from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
@@ -12,7 +13,7 @@ from bidexp.experiment.build import assemble
 from bidexp.experiment.command import Command, Ending
 from bidexp.experiment.compose import Composer
 from bidexp.experiment.folder import Folder
-from bidexp.experiment.provenance import refuse_changes
+from bidexp.experiment.provenance import refuse_changes, without_secrets
 from bidexp.experiment.stats import direction
 from bidexp.experiment.tracking import Tracker, ui_command
 from bidexp.interfaces import InputError
@@ -48,6 +49,8 @@ class Sweep:
             self._check_search(space)
         elif options.warm_start:
             raise InputError("hydra.sweeper.warm_start: needs a search; set hydra.sweeper.n_trials")
+        launched = command.multirun or (self._many and command.multirun is None)
+        self._launcher = self._make_launcher() if launched else None
 
     def conduct(self) -> Ending:
         from .estimate import estimate
@@ -62,6 +65,8 @@ class Sweep:
         resumed = Folder.open(controls.resume) if controls.resume else None
         store = resumed.path.parent if resumed else controls.store
         studies = Studies(store, self.command.storage or options.storage)
+        if self._many:
+            studies.check()
         with ExitStack() as held:
             name = options.study_name
             if resumed:
@@ -75,15 +80,22 @@ class Sweep:
                 held.enter_context(folder.claim())
             return self._run(strategy, studies, folder, earlier)
 
+    def _make_launcher(self) -> Launcher:
+        try:
+            return Plugins.instance().instantiate_launcher(
+                self._context, lambda _: None, self._config
+            )
+        except (ImportError, RuntimeError) as error:
+            raise InputError(f"hydra/launcher: {error}; is its extra installed?") from error
+
     def _check_search(self, space: Space) -> None:
         for key in {"seed", "+seed", "repeats", "+repeats"} & set(space.swept):
             raise InputError(f"{key}: a search never tunes its worlds; a grid may sweep them")
         if not space.swept:
             raise InputError("hydra.sweeper.n_trials: no key has a range or a choice to search")
-        if self.options.finalists and self.options.holdout == {
-            "seed": self.records[0]["seed"],
-            "repeats": self.options.holdout.get("repeats"),
-        }:
+        holdout, seed = self.options.holdout, self.records[0]["seed"]
+        same_env = not any(key.startswith("env") for key in holdout)
+        if self.options.finalists and same_env and holdout.get("seed", seed) == seed:
             raise InputError("hydra.sweeper.holdout.seed: must differ from the search's seed")
 
     def _settings(self) -> dict[str, object]:
@@ -119,11 +131,7 @@ class Sweep:
         from .dispatch import Dispatcher
         from .study import Recorder
 
-        launcher = None
-        if self.command.multirun or (self._many and self.command.multirun is None):
-            plugins, context, config = Plugins.instance(), self._context, self._config
-            launcher = plugins.instantiate_launcher(context, lambda _: None, config)
-        dispatcher = Dispatcher(folder, launcher, self._context, self._config)
+        dispatcher = Dispatcher(folder, self._launcher, self._context, self._config)
         strategy.begin(dispatcher)
 
         store, name = folder.path.parent, folder.manifest["study"]
@@ -179,8 +187,6 @@ class Sweep:
 
 def _catch_up(recorder: "Recorder | None") -> str | None:
     """Bring the study up to date. Returns what went wrong, if anything did."""
-    from bidexp.experiment.provenance import without_secrets
-
     try:
         if recorder:
             recorder.catch_up()

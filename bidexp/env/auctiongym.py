@@ -70,7 +70,8 @@ class AuctionGym(Env):
     def facts(self) -> dict[str, Any]:
         note = (
             "Regret here is against the best response to the rivals' actual bids, chosen in "
-            "hindsight, with the whole context and no budget. No bidder could reach it."
+            "hindsight, with the whole context and no budget. Under first price, "
+            "no bidder could reach it."
         )
         return {"notes": [note]}
 

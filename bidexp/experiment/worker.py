@@ -33,7 +33,7 @@ class Stopped(Exception):
 @dataclass(frozen=True)
 class Worker:
     folder: Folder
-    paths: Sequence[Path]  # where the user's classes are
+    paths: Sequence[Path]  # where the user's classes are; the last is the working folder
     objective: str | None = None  # the total to project, in a search
     hopeless: Hopeless | None = None
 
@@ -42,6 +42,9 @@ class Worker:
 
     def work(self, job: Job) -> None:
         importable(self.paths)
+        os.chdir(
+            self.paths[-1]
+        )  # a cluster's workers start elsewhere, and data paths may be relative
         began = time.process_time()
         watch = _Watch(self, job)
         try:

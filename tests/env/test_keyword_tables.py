@@ -86,8 +86,8 @@ def test_the_fitted_prior_recovers_the_true_one():
 
 
 def advise(tmp_path, content):
-    (tmp_path / "k.csv").write_text(content)
-    line = "method=kg_star", f"env.path={tmp_path / 'k.csv'}", "budget.total=300"
+    (path := tmp_path / "Schlüssel (1).csv").write_text(content)
+    line = "method=kg_star", f"env.path={path}", "budget.total=300"
     folder = bidexp.run(*line, store=tmp_path, tracking=False).folder
     return pd.read_csv(folder / "advice.csv"), (folder / "report.html").read_text()
 

@@ -71,7 +71,7 @@ def test_every_shipped_experiment_runs(tmp_path, name):
         "tune": "holdout.tex",
         "budgeted": "values.png",
         "pacing": "bound.png",
-        "schedule": "best_settings.tex",
+        "schedule": "cells.tex",
     }
     assert len(run.finished) > 2 and (run.folder / expected[name]).exists()
 

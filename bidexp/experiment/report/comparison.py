@@ -121,7 +121,8 @@ def methods(sweep: Sweep) -> Iterator[Block]:
     tuned = any(
         len(winners) < len(group.cells) for winners, group in zip(best, groups, strict=True)
     )
-    if len(names) < 2 or not tuned or sweep.searched:
+    few = len(groups) == 1 and len(groups[0].cells) <= 12  # the table of cells says it all
+    if len(names) < 2 or not tuned or few or sweep.searched:
         return
     finalists = [Group(g.name, list(b.values())) for g, b in zip(groups, best, strict=True)]
     note = "Each was picked on the worlds that it is reported on, so these figures are optimistic."

@@ -25,8 +25,9 @@ def holdout(sweep: Sweep) -> Iterator[Block]:
     if not sweep.searched:
         return
     groups = [group for group in sweep.auctions if group.cells[0].values.get("stage") == "holdout"]
-    if not groups:
+    if not any(cell.values.get("stage") == "holdout" for cell in sweep.results.finished):
         yield Note("Nothing was held out, so the best trial's figure is an optimistic one.")
+    if not groups:
         return
     changed = flatten(sweep.results.manifest["settings"]["hydra.sweeper.holdout"])
     note = (
