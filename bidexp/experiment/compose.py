@@ -52,7 +52,7 @@ def one_line_errors() -> Iterator[None]:
         yield
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         message = str(error).split("Config search path")[0].split("See https")[0]
-        message += "; install the slurm extra" * ("launcher/submitit_slurm" in message)
+        message += " Install the slurm extra." * ("launcher/submitit_slurm" in message)
         raise InputError(" ".join(message.split())) from error
 
 

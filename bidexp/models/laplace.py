@@ -20,6 +20,8 @@ _REFIT, _UPDATE = 1.35, 1.02
 _TRUST = 1.5
 #: In well-determined weights.
 _GUESS_WEIGHT = 1.0
+#: A variance stays below this multiple of its guess, lest separable data send it to infinity.
+_WIDEST = 1000.0
 #: Rows whose features are in memory at once.
 _CHUNK = 2048
 
@@ -123,7 +125,7 @@ class Laplace:
         determined = 1 - np.square(self._root).sum(axis=1) / self.variances[self._group]
         squares, count = (np.bincount(self._group, part) for part in (offsets**2, determined))
         tuned = (squares + self._guess * _GUESS_WEIGHT) / (np.maximum(count, 0) + _GUESS_WEIGHT)
-        self.variances = np.where(self._adapts, tuned, self._guess)
+        self.variances = np.where(self._adapts, np.minimum(tuned, _WIDEST * self._guess), self._guess)
 
     def _factorise(self) -> None:
         """Sets `root`, such that the covariance is root @ root.T."""

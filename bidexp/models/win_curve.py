@@ -57,7 +57,9 @@ class WinCurve:
 
     def learn(self, rows: Array) -> None:
         """Catch up with all rows so far."""
-        if self._volatility and len(rows) > self._seen:
+        # Under a flat curve, wins say nothing of the price level, and the drift would run away.
+        steep = self._posterior.weights[-1] > _LEAST_SLOPE
+        if self._volatility and steep and len(rows) > self._seen:
             self._follow_drift(rows[self._seen :])
         self._seen = len(rows)
         self._posterior.learn(rows)

@@ -140,3 +140,12 @@ def test_the_report_resamples_time_and_states_the_caveats(tmp_path, replay):
     assert all(
         text in page for text in ("blocks of time", "counterfactual", "ceiling", "its owner")
     )
+
+
+def test_bayes_beats_the_best_constant_shading_on_campaign_1458(totals, shared_data):
+    """Real prices jump from hour to hour, under a win curve that starts out flat."""
+    log = f"env.path={shared_data('ipinyou-1458-test.tsv.gz')} env.columns=[click,price,pctr,hour]"
+    line = f"env=replay {log} env.value=94311 env.rule=first_price method=linear"
+    constant = totals(f"{line} bidder=truthful bidder.shading=0.016 repeats=1")
+    learning = totals(f"{line} bidder=bayes exploration=information env.categories=[hour]")
+    assert (learning.surplus > constant.surplus[0]).all()
