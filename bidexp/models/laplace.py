@@ -125,7 +125,9 @@ class Laplace:
         determined = 1 - np.square(self._root).sum(axis=1) / self.variances[self._group]
         squares, count = (np.bincount(self._group, part) for part in (offsets**2, determined))
         tuned = (squares + self._guess * _GUESS_WEIGHT) / (np.maximum(count, 0) + _GUESS_WEIGHT)
-        self.variances = np.where(self._adapts, np.minimum(tuned, _WIDEST * self._guess), self._guess)
+        self.variances = np.where(
+            self._adapts, np.minimum(tuned, _WIDEST * self._guess), self._guess
+        )
 
     def _factorise(self) -> None:
         """Sets `root`, such that the covariance is root @ root.T."""

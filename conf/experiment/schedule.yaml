@@ -1,5 +1,5 @@
 # @package _global_
-# Does Double-UCB owe its lead over Greedy to optimism, its heads or its training? (20 CPU minutes)
+# Where does the lead of Double-UCB over Greedy come from? Takes 20 CPU minutes.
 hydra:
   sweeper:
     params:
