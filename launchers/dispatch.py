@@ -29,7 +29,7 @@ class Dispatcher:
         self._waiting: list[Job] = []
         self._planned = 0
         config.hydra.sweep.dir = str(folder.path / "jobs")
-        _adapt(launcher)
+        _adapt(launcher, folder)
 
     def plan(self, records: Sequence[Config]) -> list[Job]:
         """The folder's next jobs. One that is there already must have the same record."""
@@ -102,10 +102,12 @@ class Dispatcher:
             bar.update(task, completed=total, refresh=True)
 
 
-def _adapt(launcher: Any) -> None:
+def _adapt(launcher: Any, folder: Folder) -> None:
     """What the official plugins' own settings cannot say."""
     if hasattr(launcher, "joblib"):
         launcher.joblib.update(initializer=die_with, initargs=(os.getpid(),))
+    if "submitit_folder" in getattr(launcher, "params", ()):
+        launcher.params["submitit_folder"] = str(folder.path / "jobs" / ".submitit" / "%j")
     if hasattr(launcher, "ray_cfg"):
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         if launcher.ray_cfg.init.address == "local":

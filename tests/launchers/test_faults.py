@@ -24,7 +24,7 @@ def test_a_broken_sweep_resumes_to_the_same_results(shell, how):
     children = psutil.Process(process.pid).children(recursive=True)
     if how == "ctrl-c":
         os.killpg(process.pid, signal.SIGINT)
-        error = process.communicate()[1]
+        error = process.communicate(timeout=120)[1]
         assert process.returncode == 130 and "resume=" in error and "Traceback" not in error
     else:
         process.kill()
@@ -78,7 +78,7 @@ def test_two_commands_share_a_fresh_store(shell):
     both = [
         shell.start("method=oracle steps=100 env.ads=3,4 -m hydra/launcher=basic") for _ in "ab"
     ]
-    assert all("mlflow ui" in process.communicate()[0] for process in both)
+    assert all("mlflow ui" in process.communicate(timeout=120)[0] for process in both)
     assert [process.returncode for process in both] == [0, 0] and len(shell.folders()) == 2
     assert [run.info.status for run in shell.mlflow_runs()[1]] == ["FINISHED"] * 6
 

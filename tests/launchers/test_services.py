@@ -74,6 +74,7 @@ def test_every_launcher_gives_the_same_results(shell):
             shell.run(f"{line} hydra/launcher=ray", *shell.mine, env=address | loopback)
     results = [(folder / "results.csv").read_bytes() for folder in shell.folders()]
     assert len(results) == 3 and len(set(results)) == 1
+    assert list(shell.home.iterdir()) == [shell.store]
 
 
 def test_a_tracking_server_that_is_down_or_dies_costs_no_result(shell):
