@@ -16,7 +16,7 @@ ablation: .venv/.installed
 	$(BIN)/python -m bidexp +experiment=ablation -m
 
 test: .venv/.developing
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

@@ -1,8 +1,11 @@
+import copy
+import gc
 import os
 import signal
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +19,8 @@ from bidexp.experiment.single import job_config
 from bidexp.interfaces import Run
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+# Hydra makes garbage quickly, and with torch loaded each full collection takes a long time.
+gc.set_threshold(50_000, 20, 100)
 for variable in ("MLFLOW_TRACKING_URI", "BIDEXP_STUDY_STORAGE", "RAY_ADDRESS"):
     os.environ.pop(variable, None)
 
@@ -26,7 +31,8 @@ ROOT = Path(__file__).parent.parent
 def config():
     """A job's config from overrides such as "method=greedy steps=500"."""
 
-    return lambda line="", **more: job_config(line.split()) | more
+    composed = cache(lambda line: job_config(line.split()))
+    return lambda line="", **more: copy.deepcopy(composed(line)) | more
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 # Searches Double-UCB's coefficients with TPE, then checks the best on fresh worlds.
 hydra:
   sweeper:
-    n_trials: 48
+    n_trials: 40
     finalists: 4
     params:
       exploration.c_alc: tag(log, interval(0.05, 2))

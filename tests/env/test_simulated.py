@@ -52,7 +52,7 @@ def test_no_bid_on_a_fine_grid_beats_the_best_bid(heavy, reserve):
     ],
 )
 def test_computed_regret_agrees_with_sampled_profit(totals, market):
-    result = totals(f"steps=4000 repeats=16 {market}")
+    result = totals(f"steps=2000 repeats=48 {market}")
     gap = result.profit - (result.optimal_profit - result.regret)
     assert abs(gap.mean()) < 3.5 * gap.sem() < 0.2 * result.regret.mean()
     assert (result.allocation_regret > 0).all() and (result.bidding_regret > 0).all()

@@ -9,7 +9,6 @@ import pytest
 import yaml
 from bidexp.launchers.study import Studies
 
-pytestmark = pytest.mark.xdist_group("ablation")
 KEYS = ["exploration.c_alc", "exploration.c_opt", "exploration.c_over"]
 
 
