@@ -7,6 +7,7 @@ import numpy as np
 from bidexp import loop
 from bidexp.experiment.build import AuctionJob, assemble
 from bidexp.experiment.compose import Config
+from bidexp.experiment.simulate import one_thread
 from bidexp.experiment.single import job_config
 from bidexp.interfaces import Array, Feedback, Run
 
@@ -38,7 +39,8 @@ def _play(config: Config, repeats: int, points: int) -> Array:
     assert isinstance(job, AuctionJob), "the contract is for auction markets"
     run = Run(job.size.horizon, job.size.seed, range(repeats))
     steps = loop.start(job.env, job.learners, run)
-    *_, last = loop.play(job.env, job.learners, steps, points, _check_feedback)
+    with one_thread():
+        *_, last = loop.play(job.env, job.learners, steps, points, _check_feedback)
     return np.array([point.totals[name] for point in last for name in ("spend", "wins")]).T
 
 

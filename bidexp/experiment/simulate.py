@@ -40,7 +40,7 @@ def simulate(config: Config, watch: Watch) -> Simulation:
     tables, going = [], True
     for repeats, steps, play in batches:
         curves = []
-        with _one_thread():
+        with one_thread():
             for points in play:
                 _check_totals(points, len(repeats), type(job.env).__name__)
                 curves.append(points)
@@ -85,7 +85,7 @@ def _arm_batches(job: ArmJob, facts: Config) -> Iterator[Batch]:
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """The arrays are small, so threads only get in each other's way; jobs use the cores."""
     torch = sys.modules.get("torch")
     before = torch.get_num_threads() if torch else 1
