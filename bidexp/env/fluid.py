@@ -7,6 +7,7 @@ Any λ gives a valid bound. The least is where the maximising bids expect to spe
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -36,12 +37,18 @@ def _discount(worth: Array, rivals: Rivals, total: float) -> float:
     """1 / (1 + λ) for one episode of one repeat."""
     from scipy.optimize import brentq  # slow to import, and only budgets need it
 
+    @cache
     def overspend(discount: float) -> float:
         bid = rivals.best_bid(worth * discount)
         return float((bid * rivals.win_probability(bid)).sum() - total)
 
-    if overspend(1.0) <= 0:
-        return 1.0
-    if overspend(_LEAST_DISCOUNT) >= 0:
+    if total == 0:
         return _LEAST_DISCOUNT
-    return float(brentq(overspend, _LEAST_DISCOUNT, 1.0, rtol=1e-6))
+    # Spend falls steeply with the discount, and best bids are slow to solve far below prices,
+    # so the bracket is sought from the top, in growing steps.
+    high = low = 1.0
+    while overspend(low) > 0:
+        if low <= _LEAST_DISCOUNT:
+            return _LEAST_DISCOUNT
+        high, low = low, max(0.8 * low**1.5, _LEAST_DISCOUNT)
+    return low if low == high else float(brentq(overspend, low, high, rtol=1e-5))
