@@ -23,8 +23,6 @@ from bidexp.experiment.stats import half_width, over_learners
 from bidexp.experiment.tracking import tracking_uri
 
 EXPERIMENT = "bidexp"
-#: Without this, the UI opens on an empty page about language models.
-_OPENS_ON_RUNS = {"mlflow.experimentKind": "custom_model_development"}
 #: Seconds that one step of an upload may take before the store is given up.
 PATIENCE = 40
 #: The totals whose curves are logged; other totals are logged at the end only.
@@ -41,7 +39,7 @@ def connect(store: Path) -> tuple[MlflowClient, str]:
             return client, experiment.experiment_id
         artifacts = None if uri.startswith("http") else (store / "mlflow-artifacts").as_uri()
         try:
-            return client, client.create_experiment(EXPERIMENT, artifacts, _OPENS_ON_RUNS)
+            return client, client.create_experiment(EXPERIMENT, artifacts)
         except MlflowException:
             # A command with another store may have got to a shared server first.
             if (experiment := client.get_experiment_by_name(EXPERIMENT)) is None:
