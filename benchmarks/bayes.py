@@ -4,10 +4,10 @@ import numpy as np
 from common import command, simulation_seconds
 
 from bidexp import loop
-from bidexp.experiment.build import assemble
-from bidexp.experiment.report.groups import summary
-from bidexp.experiment.single import job_config
+from bidexp.config.build import assemble
+from bidexp.config.single import job_config
 from bidexp.interfaces import Run
+from bidexp.report.groups import summary
 
 FRESH = "method=bayes", "seed=3003", "repeats=16", "tracking=false"
 CHANGES = (

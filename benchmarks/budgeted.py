@@ -9,9 +9,9 @@ from common import SCRATCH, command
 from scipy import sparse
 from scipy.optimize import linprog
 
-from bidexp.arms import Arm, Instance
-from bidexp.models.lattice import lattice
-from bidexp.models.relaxation import relax
+from bidexp.keywords.arms import Arm, Instance
+from bidexp.keywords.lattice import lattice
+from bidexp.keywords.relaxation import relax
 
 
 def timed(work):

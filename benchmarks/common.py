@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import bidexp
-from bidexp.experiment.simulate import simulate
-from bidexp.experiment.single import job_config
+from bidexp.config.single import job_config
+from bidexp.simulate import simulate
 
 SCRATCH = tempfile.TemporaryDirectory(prefix="bidexp-")
 

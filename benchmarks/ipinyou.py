@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 from common import command
 
-from bidexp.experiment.report.groups import summary
+from bidexp.report.groups import summary
 
 train, test = sys.argv[1:]
 log = pd.read_csv(train, sep="\t", names=["click", "price", "pctr", "hour"])

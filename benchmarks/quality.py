@@ -9,8 +9,8 @@ import sys
 import yaml
 from common import command
 
-from bidexp.experiment.compose import flatten
-from bidexp.experiment.stats import half_width
+from bidexp.analysis.intervals import half_width
+from bidexp.config.keys import flatten
 
 MARKETS = ("thesis", "nonlinear", "rare", "unequal", "crowded", "heavy_tailed", "shifting")
 WIDE = {

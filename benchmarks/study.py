@@ -5,7 +5,7 @@ import optuna
 from bidexp.launchers.search import Hopeless
 from common import command
 
-from bidexp.experiment.stats import half_width
+from bidexp.analysis.intervals import half_width
 
 FRESH = "seed=3003", "repeats=20", "tracking=false"
 

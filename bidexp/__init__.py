@@ -8,13 +8,13 @@ from typing import Any
 __path__ = pkgutil.extend_path(__path__, __name__)
 
 _EXPORTS = {
-    "bidexp.experiment.api": ("run", "load", "merge", "Results", "JobsFailed"),
+    "bidexp.api": ("run", "load", "merge", "Results", "JobsFailed"),
     "bidexp.interfaces": (
         *("Allocator", "Bidder", "Exploration", "Budget", "Env", "InputError"),
         *("Auctions", "Bids", "Brief", "Cap", "Choice", "Estimate", "Feedback", "Quote", "Score"),
         *("Allowance", "Run", "choose", "highest", "pick"),
     ),
-    "bidexp.env.settlement": ("settle",),
+    "bidexp.market.mechanism": ("settle",),
     "bidexp.testing": ("check_contract",),
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]

@@ -14,8 +14,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from bidexp.experiment.build import AuctionJob, assemble
-from bidexp.experiment.single import job_config
+from bidexp.config.build import AuctionJob, assemble
+from bidexp.config.single import job_config
 from bidexp.interfaces import Array, Bids, InputError, Quote, Run, choose
 
 Arrays = dict[str, Any]

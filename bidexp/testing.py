@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from bidexp import loop
-from bidexp.experiment.build import AuctionJob, assemble
-from bidexp.experiment.compose import Config
-from bidexp.experiment.simulate import one_thread
-from bidexp.experiment.single import job_config
+from bidexp.config.build import AuctionJob, assemble
+from bidexp.config.keys import Config
+from bidexp.config.single import job_config
 from bidexp.interfaces import Array, Feedback, Run
+from bidexp.simulate import one_thread
 
 _STEPS = 330
 

@@ -12,10 +12,11 @@ from omegaconf import DictConfig
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
-from bidexp.experiment.compose import Config, flatten
-from bidexp.experiment.folder import Folder, Job
-from bidexp.experiment.provenance import refuse_changes
-from bidexp.experiment.worker import Worker, die_with
+from bidexp.config.keys import Config, flatten
+from bidexp.store.folder import Folder, Job
+from bidexp.store.provenance import refuse_changes
+
+from .worker import Worker, die_with
 
 
 class Dispatcher:

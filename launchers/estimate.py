@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bidexp.experiment.compose import Config
-from bidexp.experiment.simulate import simulate
+from bidexp.config.keys import Config
+from bidexp.simulate import simulate
 
 #: Jobs that are sampled, and the seconds for which each runs.
 _SAMPLES, _SECONDS = 8, 0.6

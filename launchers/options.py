@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 import pydantic
 from omegaconf import DictConfig, OmegaConf
 
-from bidexp.experiment.build import explain
-from bidexp.experiment.compose import Config
+from bidexp.config.build import explain
+from bidexp.config.keys import Config
 from bidexp.settings import Count, Whole, settings
 
 Objective = Literal[

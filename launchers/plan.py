@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pydantic
 
-from bidexp.experiment.build import assemble, explain
-from bidexp.experiment.compose import COMMAND_KEYS, Composer, Config
-from bidexp.experiment.provenance import fingerprint, versions
+from bidexp.config.build import assemble, explain
+from bidexp.config.compose import Composer
+from bidexp.config.keys import COMMAND_KEYS, Config
 from bidexp.interfaces import InputError
 from bidexp.settings import settings
+from bidexp.store.provenance import fingerprint, versions
 
 from .space import Point, Space
 

@@ -15,9 +15,9 @@ from optuna.distributions import (
 )
 from optuna.trial import FrozenTrial, TrialState
 
-from bidexp.experiment.build import trusted
-from bidexp.experiment.compose import Config, flatten
-from bidexp.experiment.provenance import refuse_changes
+from bidexp.config.build import trusted
+from bidexp.config.keys import Config, flatten
+from bidexp.store.provenance import refuse_changes
 
 from .plan import Planner
 from .space import Axis, Point, identity

@@ -11,7 +11,8 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Override
 
-from bidexp.experiment.compose import COMMAND_KEYS, GROUPS, Composer, Config, one_line_errors
+from bidexp.config.compose import Composer, one_line_errors
+from bidexp.config.keys import COMMAND_KEYS, GROUPS, Config
 from bidexp.interfaces import InputError
 
 #: Far more jobs than a grid that anyone waits for; a search covers larger spaces.

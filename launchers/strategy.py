@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import yaml
 from optuna.trial import FrozenTrial, TrialState
 
-from bidexp.experiment.build import trusted
-from bidexp.experiment.compose import GROUPS, Config, flatten
-from bidexp.experiment.folder import Folder, Job, write_json, write_text
-from bidexp.experiment.worker import Worker
+from bidexp.config.build import trusted
+from bidexp.config.keys import GROUPS, Config, flatten
 from bidexp.interfaces import InputError
+from bidexp.store.folder import Folder, Job, write_json, write_text
 
 from .dispatch import Dispatcher
 from .search import Hopeless, Proposal, Search, grid_proposals
 from .space import Point
 from .study import Recorder, Studies, as_trial, note_trial
+from .worker import Worker
 
 if TYPE_CHECKING:
     from .sweep import Sweep

@@ -17,11 +17,11 @@ from optuna.distributions import BaseDistribution, distribution_to_json, json_to
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
-from bidexp.experiment.compose import Config, flatten
-from bidexp.experiment.folder import Folder, Job, exclusively, read_json, write_json
-from bidexp.experiment.provenance import without_secrets
-from bidexp.experiment.tracking import beside_python
+from bidexp.config.keys import Config, flatten
 from bidexp.interfaces import InputError
+from bidexp.store.folder import Folder, Job, exclusively, read_json, write_json
+from bidexp.store.provenance import without_secrets
+from bidexp.tracking.tracker import beside_python
 
 from .journal import KernelLock
 

@@ -9,14 +9,14 @@ from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from bidexp.experiment.build import assemble
-from bidexp.experiment.command import Command, Ending
-from bidexp.experiment.compose import Composer
-from bidexp.experiment.folder import Folder
-from bidexp.experiment.provenance import refuse_changes, without_secrets
-from bidexp.experiment.stats import direction
-from bidexp.experiment.tracking import Tracker, ui_command
+from bidexp.analysis.intervals import direction
+from bidexp.command import Command, Ending
+from bidexp.config.build import assemble
+from bidexp.config.compose import Composer
 from bidexp.interfaces import InputError
+from bidexp.store.folder import Folder
+from bidexp.store.provenance import refuse_changes, without_secrets
+from bidexp.tracking.tracker import Tracker, ui_command
 
 from .options import SweepOptions
 from .plan import Planner
@@ -177,7 +177,7 @@ class Sweep:
         return ending
 
     def _report(self, folder: Folder) -> Ending:
-        from bidexp.experiment.report import publish
+        from bidexp.report import publish
 
         ending = publish(folder)
         assert ending.results is not None

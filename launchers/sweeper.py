@@ -7,7 +7,7 @@ from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig
 
 if TYPE_CHECKING:
-    from bidexp.experiment.command import Command, Ending
+    from bidexp.command import Command, Ending
 
 
 class StudySweeper(Sweeper):
@@ -22,7 +22,7 @@ class StudySweeper(Sweeper):
         self.hydra_context, self.config = hydra_context, config
 
     def sweep(self, arguments: list[str]) -> "Ending":
-        from bidexp.experiment.command import Command
+        from bidexp.command import Command
 
         return self.conduct(Command(arguments, multirun=True))
 

@@ -13,10 +13,10 @@ import psutil
 import pytest
 
 from bidexp import loop
-from bidexp.experiment.build import assemble
-from bidexp.experiment.simulate import simulate
-from bidexp.experiment.single import job_config
+from bidexp.config.build import assemble
+from bidexp.config.single import job_config
 from bidexp.interfaces import Run
+from bidexp.simulate import simulate
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 # Hydra makes garbage quickly, and with torch loaded each full collection takes a long time.

@@ -7,7 +7,7 @@ import numpy as np
 from bidexp.interfaces import Allocator, Array, Auctions, Brief, Estimate, Feedback, Shape, pick
 from bidexp.models.history import History
 from bidexp.models.laplace import Laplace, Prior
-from bidexp.models.pace import Quickening
+from bidexp.models.warm_up import Quickening
 from bidexp.settings import Positive, Whole, settings
 
 #: Integrates a smooth function against a standard normal.

@@ -4,8 +4,8 @@ import numpy as np
 
 from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote, Shape
 from bidexp.models.history import History
-from bidexp.models.pace import Quickening
 from bidexp.models.rivals import Rivals
+from bidexp.models.warm_up import Quickening
 from bidexp.models.win_curve import WinCurve
 from bidexp.settings import NonNegative, Positive, Whole, settings
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from bidexp.env.settlement import settle
 from bidexp.interfaces import (
     Array,
     Auctions,
@@ -23,6 +22,7 @@ from bidexp.interfaces import (
     highest,
     pick,
 )
+from bidexp.market.mechanism import settle
 from bidexp.settings import Count, Whole, settings
 
 

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from bidexp.env.settlement import settle
-from bidexp.env.source import TableSource
 from bidexp.interfaces import (
     Allowance,
     Array,
@@ -26,10 +24,12 @@ from bidexp.interfaces import (
     Score,
     Shape,
 )
+from bidexp.market.mechanism import settle
 from bidexp.settings import Count, Positive, settings
+from bidexp.tables.source import TableSource
 
 if TYPE_CHECKING:
-    from bidexp.env.auction_log import Log
+    from bidexp.tables.auction_log import Log
 
 
 @settings
@@ -151,7 +151,7 @@ class Replay(Env, TableSource):
         return Past(*(column[: self._first].copy() for column in columns)) if self._first else None
 
     def _read(self, path: Path) -> "Log":
-        from bidexp.env.auction_log import Request, read_log  # loads pandas
+        from bidexp.tables.auction_log import Request, read_log  # loads pandas
 
         names = tuple((str(key), name) for key, name in self.names.items() if name)
         features, categories = tuple(self.features), tuple(self.categories)

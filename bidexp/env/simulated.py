@@ -7,8 +7,6 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from bidexp.env.fluid import money_price
-from bidexp.env.settlement import settle
 from bidexp.env.worlds import bilinear, draw_worlds, tanh_network
 from bidexp.interfaces import (
     Allowance,
@@ -25,6 +23,8 @@ from bidexp.interfaces import (
     highest,
     pick,
 )
+from bidexp.market.fluid import money_price
+from bidexp.market.mechanism import settle
 from bidexp.models.rivals import Rivals
 from bidexp.settings import Count, NonNegative, Positive, Real, Share, settings
 from bidexp.streams import Streams

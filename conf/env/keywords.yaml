@@ -1,5 +1,5 @@
 # Keywords to test with `budget.total`, and then commit to. Give `path`, or else `arms`.
-_target_: bidexp.env.keywords.Keywords
+_target_: bidexp.keywords.env.Keywords
 path: null  # a table of keyword, clicks, conversions, cost per click and, optionally, value
 arms: null  # [{rewards: [0, 1], prior: [3, 2], cost: 1, copies: 1}, ...], with Dirichlet priors
 batch: 1.0  # the share of the budget that the advice allots

@@ -1,2 +1,2 @@
 # Keywords: the exact optimum, for small instances.
-_target_: bidexp.exploration.optimal.Optimal
+_target_: bidexp.keywords.policies.optimal.Optimal

@@ -1,2 +1,2 @@
 # Keywords: plays the arm of highest ratio index.
-_target_: bidexp.exploration.index_policies.GreedyRatio
+_target_: bidexp.keywords.policies.index.GreedyRatio

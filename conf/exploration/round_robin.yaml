@@ -1,2 +1,2 @@
 # Keywords: an even split, as in an A/B test.
-_target_: bidexp.exploration.index_policies.RoundRobin
+_target_: bidexp.keywords.policies.index.RoundRobin

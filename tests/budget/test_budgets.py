@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from bidexp import loop
-from bidexp.env.settlement import settle
 from bidexp.interfaces import Bids, Cap, Choice, Quote
+from bidexp.market.mechanism import settle
 
 
 def bids_of(amount, left=None):

@@ -6,7 +6,7 @@ import pytest
 
 import bidexp
 from bidexp import loop
-from bidexp.experiment.cli import main
+from bidexp.cli import main
 from bidexp.interfaces import InputError
 
 

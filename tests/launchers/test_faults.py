@@ -10,9 +10,9 @@ import pandas as pd
 import psutil
 import pytest
 
-from bidexp.experiment.cli import main
-from bidexp.experiment.folder import Folder
-from bidexp.experiment.provenance import without_secrets
+from bidexp.cli import main
+from bidexp.store.folder import Folder
+from bidexp.store.provenance import without_secrets
 
 SWEEP = "method=shading steps=300 repeats=2 points=3 bidder.factor=0.5,0.6,0.7,0.8,0.9,1.0 -m"
 

@@ -7,10 +7,10 @@ import psutil
 import pytest
 from bidexp.launchers.search import Hopeless
 from bidexp.launchers.study import Studies
+from bidexp.launchers.worker import project
 from optuna.trial import TrialState
 
-from bidexp.experiment.cli import main
-from bidexp.experiment.worker import project
+from bidexp.cli import main
 
 SEARCH = "method=shading steps=300 repeats=2 points=10 bidder.factor=interval(0.3,1.2) -m"
 SMALL = "hydra.sweeper.holdout.repeats=3 hydra.sweeper.study_name=mine"

@@ -1,7 +1,7 @@
 import pytest
 from bidexp.launchers.space import Space
 
-from bidexp.experiment.compose import Composer, search_path
+from bidexp.config.compose import Composer, search_path
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""Intervals, comparisons and findings, as data. Nothing is drawn here."""

@@ -1,0 +1,58 @@
+"""The Python API: what the command line does, with data frames as the answer."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bidexp.analysis.results import Results
+from bidexp.command import Command, execute
+from bidexp.interfaces import InputError
+from bidexp.store import merge as merging
+from bidexp.store.folder import Folder
+
+
+class JobsFailed(Exception):
+    """Some jobs failed. `results` holds those that finished."""
+
+    def __init__(self, results: Results) -> None:
+        reasons = (f"{cell.job.name}: {cell.outcome.reason}" for cell in results.failed)
+        super().__init__(f"{'; '.join(reasons)} (see {results.folder})")
+        self.results = results
+
+
+def run(
+    *overrides: str, config_dir: str | Path | None = None, progress: bool = True, **keys: Any
+) -> Results:
+    """Run a job or a sweep, given the overrides of the command line. No `-m` is needed.
+
+    Keywords set top-level keys: `run("method=greedy,double_ucb", steps=5000)`.
+    """
+    spelt = [f"{key}={_spell(value)}" for key, value in keys.items()]
+    folders = [Path(config_dir).expanduser().resolve()] if config_dir else []
+    results = execute(Command([*overrides, *spelt], None, folders, quiet=not progress)).results
+    if results is None:
+        raise InputError("dry_run: it has no results to return; use the command line")
+    if results.failed:
+        raise JobsFailed(results)
+    return results
+
+
+def load(folder: str | Path) -> Results:
+    """The results of an earlier command."""
+    return Results.load(Folder.open(folder))
+
+
+def merge(folders: Sequence[str | Path], store: str | Path | None = None) -> Results:
+    """Join finished folders into a new one under `store`, by default beside the first."""
+    from bidexp.report import publish
+
+    results = publish(merging.merge(folders, Path(store) if store else None)).results
+    assert results is not None
+    return results
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, str | Path):
+        return "'{}'".format(str(value).replace("'", "\\'"))
+    return json.dumps(value, default=lambda number: number.item())

@@ -1,0 +1,161 @@
+"""The command line: `python -m bidexp`."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import NoReturn
+
+import yaml
+
+from bidexp.command import Command, Ending, execute
+from bidexp.config.compose import options, search_path
+from bidexp.config.keys import GROUPS
+from bidexp.interfaces import InputError
+from bidexp.store.folder import Folder
+from bidexp.store.provenance import without_secrets
+from bidexp.tracking.tracker import Tracker, ui_command
+
+_HELP = """\
+Experiments on online ad auctions: which way of exploring loses the least money?
+
+usage: python -m bidexp [key=value ...] [-m] [--config-dir FOLDER] [--config-name NAME] [--cfg job]
+       python -m bidexp merge FOLDER ...      join result folders into one report
+       python -m bidexp log FILE [key=value]  write a simulated market's auctions for env=replay
+       python -m bidexp upload FOLDER         copy a result folder to MLflow
+
+Groups (choose with group=option, and set their keys with group.key=value):
+{groups}
+
+Experiments (run with +experiment=NAME -m):
+{experiments}
+
+Other keys: steps, repeats, seed, points, device, store, resume, dry_run, tracking
+
+Examples:
+  python -m bidexp                                    one job: Double-UCB on five worlds
+  python -m bidexp +experiment=ablation -m            the thesis's grid, on every core
+  python -m bidexp method=greedy,double_ucb env.ads=10,20 -m
+  python -m bidexp method=greedy --cfg job            show a job's keys without running it
+  python -m bidexp bidder=win_rate,mine --config-dir my_folder -m
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see --help")
+
+
+def main(arguments: Sequence[str]) -> int:
+    # A scheduler's polite kill is treated as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        verbs = {"upload": _upload, "merge": _merge, "log": _log}
+        if arguments and (verb := verbs.get(arguments[0])):
+            return verb(arguments[1:])
+        return _run(arguments)
+    except InputError as error:
+        return _fail(str(error), 2)
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        return _fail(f"{error.strerror or error}{where}", 1, error)
+    except KeyboardInterrupt as error:
+        return _fail("interrupted", 130, error)
+
+
+def _fail(message: str, status: int, error: BaseException | None = None) -> int:
+    message = ". ".join([message, *getattr(error, "__notes__", [])])
+    print(f"error: {without_secrets(message)}", file=sys.stderr)
+    return status
+
+
+def _run(arguments: Sequence[str]) -> int:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("--help", "-h", action="store_true")
+    parser.add_argument("--multirun", "-m", action="store_true")
+    parser.add_argument("--dry-run", action="store_true")
+    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
+    parser.add_argument("--config-dir", "-cd", "--config-path", "-cp", action="append", default=[])
+    parser.add_argument("--config-name", "-cn", default="config")
+    args = parser.parse_intermixed_args(arguments)
+    folders = [Path(folder).expanduser().resolve() for folder in args.config_dir]
+    overrides = [*args.overrides, *(["dry_run=true"] if args.dry_run else [])]
+    command = Command(overrides, args.multirun, folders, args.config_name)
+    if args.help or args.cfg:
+        with search_path(folders):
+            print(_help(folders) if args.help else _show(command, args.cfg), end="")
+        return 0
+    return _present(execute(command))
+
+
+def _help(folders: Sequence[Path]) -> str:
+    groups = [*("method", *GROUPS), "hydra/launcher"]
+    names = {group: options(group) for group in groups} | {groups[-1]: ["local", "ray", "slurm"]}
+    experiments = []
+    for folder in (Path(str(files("bidexp.conf"))), *folders):
+        for path in sorted(folder.glob("experiment/*.yaml")):
+            comments = [line for line in path.read_text("utf-8").splitlines() if line[:2] == "# "]
+            about = next((line[2:] for line in comments if "@package" not in line), "")
+            experiments.append(f"  {path.stem:15} {about}")
+    rows = [f"  {group:15} {', '.join(names[group])}" for group in groups]
+    return _HELP.format(groups="\n".join(rows), experiments="\n".join(experiments))
+
+
+def _show(command: Command, part: str) -> str:
+    import hydra
+    from omegaconf import OmegaConf
+
+    overrides = [*command.for_hydra, *command.for_jobs]
+    config = OmegaConf.to_container(hydra.compose(command.config_name, overrides, part != "job"))
+    assert isinstance(config, dict)
+    return yaml.safe_dump(
+        {"hydra": config["hydra"]} if part == "hydra" else config, sort_keys=False
+    )
+
+
+def _present(ending: Ending) -> int:
+    if ending.summary:
+        from bidexp.report.terminal import show
+
+        show(ending.summary)
+    print("\n".join(ending.lines))
+    failed = ending.results.failed if ending.results else []
+    for cell in failed:
+        _fail(f"job {cell.job.number} ({cell.job.name}) failed: {cell.outcome.reason}", 1)
+    return 1 if failed else 0
+
+
+def _log(arguments: Sequence[str]) -> int:
+    from bidexp.market_log import write_log
+
+    parser = _Parser(prog="python -m bidexp log", description="Write a simulated market's log.")
+    parser.add_argument("file", type=Path, help="CSV or TSV, gzipped or not, or Parquet")
+    parser.add_argument("overrides", nargs="*")
+    args = parser.parse_args(arguments)
+    write_log(args.file, args.overrides)
+    return 0
+
+
+def _merge(arguments: Sequence[str]) -> int:
+    from bidexp.report import publish
+    from bidexp.store.merge import merge
+
+    parser = _Parser(prog="python -m bidexp merge", description="One report from several folders.")
+    parser.add_argument("folders", nargs="+")
+    parser.add_argument("--store", type=Path, help="where to write; by default beside the first")
+    args = parser.parse_args(arguments)
+    return _present(publish(merge(args.folders, args.store)))
+
+
+def _upload(arguments: Sequence[str]) -> int:
+    parser = _Parser(prog="python -m bidexp upload", description="Copy a folder to MLflow.")
+    parser.add_argument("folder")
+    folder = Folder.open(parser.parse_args(arguments).folder)
+    with folder.claim():
+        if (fault := Tracker(folder.path.parent, folder).close()) is not None:
+            return _fail(f"MLflow was not updated: {fault}", 1)
+    print(f"MLflow:  {ui_command(folder.path.parent)}")
+    return 0

@@ -1,1 +1,0 @@
-"""From a config to components, result folders, tracking and reports."""

@@ -1,0 +1,1 @@
+"""Budgeted learning: test keywords within a budget, then commit to one."""

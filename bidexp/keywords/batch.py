@@ -1,0 +1,54 @@
+"""KG*'s rule for a batch that is fixed in advance, on arms of two rewards.
+
+Within a batch no result is known, so the best other mean is a random variable. Plays are added
+in runs, each time the run that raises the expected best posterior mean most per cost.
+"""
+
+import numpy as np
+from scipy.special import betaincinv
+
+from bidexp.interfaces import Array
+from bidexp.keywords.arms import Instance
+from bidexp.keywords.lookahead import ladder, two_valued_cdfs
+
+_GRID_POINTS = 256
+#: Only this many arms are considered: those that could turn out best.
+_MOST_ARMS = 1500
+
+
+def best_batch(instance: Instance) -> Array:
+    """Plays [arm] within the budget. It may leave money that would buy no gain."""
+    plays, today = np.zeros(len(instance.arms), np.int64), max(arm.mean for arm in instance.arms)
+    able = np.flatnonzero([len(arm.prior) == 2 and instance.depth(arm) for arm in instance.arms])
+    if not len(able):
+        return plays
+    prior = np.array([instance.arms[arm].prior for arm in able.tolist()])
+    rewards = np.array([instance.arms[arm].rewards for arm in able.tolist()])
+    rates = betaincinv(prior[:, 1:], prior[:, :1], [1e-4, 1 - 1e-4])
+    worst, best = (rewards[:, :1] + np.diff(rewards) * rates).T
+    kept = np.argsort(-best, kind="stable")[:_MOST_ARMS]
+    settled = (instance.arms[arm].mean for arm in np.setdiff1d(range(len(plays)), able[kept]))
+    floor = max([worst.max(), *settled])
+    if best.max() <= today:
+        return plays
+    grid = np.linspace(floor, best.max(), _GRID_POINTS)
+    rungs = np.append(0, ladder(8, 1.2, instance.longest))
+    # [arm, rung, point]
+    cdfs = np.array([two_valued_cdfs(prior[i], rewards[i], rungs, grid) for i in kept], np.float32)
+    costs = instance.costs[able[kept], None] * rungs
+    arms, rung = np.arange(len(kept)), np.zeros(len(kept), np.int64)
+    while True:
+        now, ones = cdfs[arms, rung], np.ones((1, _GRID_POINTS), np.float32)
+        before = np.cumprod(np.vstack([ones, now[:-1]]), axis=0)
+        others = before * np.cumprod(np.vstack([ones, now[:0:-1]]), axis=0)[::-1]
+        # E[max] is the top of the grid less the integral of the product of all the CDFs.
+        areas = (cdfs @ others[..., None])[..., 0]
+        gains, extra = areas[arms, rung, None] - areas, costs - costs[arms, rung, None]
+        left = instance.budget + instance.slack - costs[arms, rung].sum()
+        allowed = (extra > 0) & (extra <= left) & (gains > 1e-4)
+        if not allowed.any():
+            plays[able[kept]] = rungs[rung]
+            return plays
+        scores = np.divide(gains, extra, out=np.zeros(extra.shape), where=allowed)
+        arm, step = np.unravel_index(scores.argmax(), scores.shape)
+        rung[arm] = step

@@ -1,0 +1,1 @@
+"""Which arm to test next, and which to commit to."""

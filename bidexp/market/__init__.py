@@ -1,0 +1,1 @@
+"""What every env shares: the mechanism, the ledger and the fluid bound."""

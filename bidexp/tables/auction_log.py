@@ -1,0 +1,98 @@
+"""A log of auctions: read, checked, and turned into contexts without looking ahead."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from scipy.special import logit
+
+from bidexp.interfaces import Array
+from bidexp.tables.reader import Column, Layout, read_table
+
+MOST_ROWS = 50_000_000
+COLUMNS = {
+    "click": Column(("click", "conversion", "outcome"), "whole"),
+    "price": Column(("price", "payprice")),
+    "pctr": Column(("pctr", "pcvr"), required=False),
+    "floor": Column(("floor", "slotprice", "floor price"), required=False),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which columns to read, and how. Hashable, so that a process reads a file once."""
+
+    layout: Layout
+    names: tuple[tuple[str, str], ...]
+    features: tuple[str, ...]
+    categories: tuple[str, ...]
+    levels: int
+
+
+@dataclass(frozen=True)
+class Log:
+    """Each array's first axis is the row."""
+
+    converted: Array
+    price: Array  # the least bid that wins, the floor included
+    rate: Array | None
+    floor: Array | None
+    numbers: Array  # [row, feature] standardised
+    codes: Array  # [row, category] the place of each category's 1 in the one-hot part
+    width: int  # of the one-hot part
+
+    @property
+    def context_dim(self) -> int:
+        return int(self.numbers.shape[1]) + self.width + 1
+
+    def context(self, start: int, stop: int) -> Array:
+        """[row, context]: the one-hot part, the numbers, and a constant 1."""
+        context = np.zeros((stop - start, self.context_dim))
+        np.put_along_axis(context, self.codes[start:stop], 1.0, axis=1)
+        context[:, self.width : -1], context[:, -1] = self.numbers[start:stop], 1.0
+        return context
+
+
+def read_log(path: Path, request: Request) -> Log:
+    status = path.stat() if path.is_file() else None
+    return _read_log(path.resolve(), request, status and (status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=2)
+def _read_log(path: Path, request: Request, version: object) -> Log:
+    wanted = COLUMNS | {key: Column((name,), COLUMNS[key].kind) for key, name in request.names}
+    wanted |= {f"feature {name}": Column((name,)) for name in request.features}
+    wanted |= {f"category {name}": Column((name,), "text") for name in request.categories}
+    table = read_table(path, wanted, request.layout, MOST_ROWS)
+    columns, hidden = table.numbers, {table.headings["click"], table.headings["price"]}
+    for key in table.headings.keys() - {"click", "price"}:
+        if table.headings[key] in hidden:
+            table.refuse(key, 0, f"is hidden until an auction is won, so it cannot be the {key}")
+    for key, numbers in columns.items():
+        table.require(key, ~np.isnan(numbers), "is blank")
+        table.require(key, (numbers >= 0) | (key not in COLUMNS), "is negative")
+        table.require(key, (numbers <= 1) | (key not in ("click", "pctr")), "is above 1")
+    rate, floor = columns.get("pctr"), columns.get("floor")
+    features = [columns[f"feature {name}"] for name in request.features]
+    features += [] if rate is None else [logit(rate.clip(1e-7, 1 - 1e-7))]
+    features += [] if floor is None else [np.log1p(floor)]
+    numbers = np.empty((len(table.text), len(features)), np.float32)
+    for index, feature in enumerate(features):
+        numbers[:, index] = _standardised(feature)
+    codes, width = np.empty((len(table.text), len(request.categories)), np.int32), 0
+    for index, name in enumerate(request.categories):
+        # Numbered as they first appear; later ones share the places of earlier ones.
+        code, seen = table.text[f"category {name}"].factorize()
+        codes[:, index] = width + code % request.levels
+        width += min(len(seen), request.levels)
+    price = columns["price"] if floor is None else np.maximum(columns["price"], floor)
+    return Log(columns["click"] > 0, price, rate, floor, numbers, codes, width)
+
+
+def _standardised(feature: Array) -> Array:
+    """By the mean and spread of the rows so far, so that no row knows of later ones."""
+    centred, rows = feature - feature[0], np.arange(1, len(feature) + 1)
+    mean = centred.cumsum() / rows
+    spread = np.sqrt(np.maximum(np.square(centred).cumsum() / rows - mean**2, 1e-300))
+    return np.asarray(((centred - mean) / spread).clip(-5, 5))

@@ -1,0 +1,1 @@
+"""Mirrors result folders to MLflow."""
