@@ -7,14 +7,18 @@ from typing import Any
 # From a checkout's root, this folder hides an installed copy, which holds `conf` and `launchers`.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
+# Hashes the source before any of it is loaded.
+importlib.import_module("bidexp.source")
+
 _EXPORTS = {
-    "bidexp.api": ("run", "load", "merge", "Results", "JobsFailed"),
+    "bidexp.api": ("run", "load", "merge", "compare", "Results", "JobsFailed"),
     "bidexp.interfaces": (
         *("Allocator", "Bidder", "Exploration", "Budget", "Env", "InputError"),
         *("Auctions", "Bids", "Brief", "Cap", "Choice", "Estimate", "Feedback", "Quote", "Score"),
-        *("Allowance", "Run", "choose", "highest", "pick"),
+        *("Allowance", "BudgetRequest", "Run", "choose", "highest", "pick"),
     ),
     "bidexp.market.mechanism": ("settle",),
+    "bidexp.metrics": ("Metric",),
     "bidexp.testing": ("check_contract",),
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]

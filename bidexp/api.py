@@ -5,9 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from bidexp.analysis.results import Results
+from bidexp.analysis.summary import compare_table
 from bidexp.command import Command, execute
+from bidexp.config.paths import quoted
 from bidexp.interfaces import InputError
+from bidexp.metrics import Direction
 from bidexp.store import merge as merging
 from bidexp.store.folder import Folder
 
@@ -16,7 +21,7 @@ class JobsFailed(Exception):
     """Some jobs failed. `results` holds those that finished."""
 
     def __init__(self, results: Results) -> None:
-        reasons = (f"{cell.job.name}: {cell.outcome.reason}" for cell in results.failed)
+        reasons = (f"{cell.job.record.name}: {cell.outcome.reason}" for cell in results.failed)
         super().__init__(f"{'; '.join(reasons)} (see {results.folder})")
         self.results = results
 
@@ -38,6 +43,16 @@ def run(
     return results
 
 
+def compare(
+    table: pd.DataFrame, metric: str = "regret", direction: Direction | None = None
+) -> pd.DataFrame:
+    """`Results.summary` for any table with `method`, `repeat` and this metric.
+
+    A repeat must be the same world in every cell. Only a metric of your own needs a `direction`.
+    """
+    return compare_table(table, metric, direction)
+
+
 def load(folder: str | Path) -> Results:
     """The results of an earlier command."""
     return Results.load(Folder.open(folder))
@@ -54,5 +69,5 @@ def merge(folders: Sequence[str | Path], store: str | Path | None = None) -> Res
 
 def _spell(value: Any) -> str:
     if isinstance(value, str | Path):
-        return "'{}'".format(str(value).replace("'", "\\'"))
+        return quoted(str(value))
     return json.dumps(value, default=lambda number: number.item())

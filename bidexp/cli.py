@@ -4,27 +4,36 @@ import argparse
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
 from typing import NoReturn
 
 import yaml
 
-from bidexp.command import Command, Ending, execute
+from bidexp.command import Command, CommandResult, execute
 from bidexp.config.compose import options, search_path
 from bidexp.config.keys import GROUPS
+from bidexp.config.single import parse_values
 from bidexp.interfaces import InputError
 from bidexp.store.folder import Folder
+from bidexp.store.lines import printable
 from bidexp.store.provenance import without_secrets
-from bidexp.tracking.tracker import Tracker, ui_command
+from bidexp.tracking.addresses import ui_line
+from bidexp.tracking.tracker import upload
 
 _HELP = """\
 Experiments on online ad auctions: which way of exploring loses the least money?
 
-usage: python -m bidexp [key=value ...] [-m] [--config-dir FOLDER] [--config-name NAME] [--cfg job]
-       python -m bidexp merge FOLDER ...      join result folders into one report
-       python -m bidexp log FILE [key=value]  write a simulated market's auctions for env=replay
-       python -m bidexp upload FOLDER         copy a result folder to MLflow
+usage: python -m bidexp [key=value ...] [-m] [--config-dir FOLDER] [--config-name NAME]
+                        [--cfg job] [--dry-run] [--version]
+
+   or: python -m bidexp report FOLDER             rebuild its tables and report
+       python -m bidexp rerun FOLDER [key=value]  run its jobs again
+       python -m bidexp ui [FOLDER | store=...]   open its runs in MLflow
+       python -m bidexp merge FOLDER ...          join folders into one report
+       python -m bidexp upload FOLDER             copy a folder to MLflow
+       python -m bidexp log FILE [key=value]      write a market's log to replay
 
 Groups (choose with group=option, and set their keys with group.key=value):
 {groups}
@@ -32,7 +41,7 @@ Groups (choose with group=option, and set their keys with group.key=value):
 Experiments (run with +experiment=NAME -m):
 {experiments}
 
-Other keys: steps, repeats, seed, points, device, store, resume, dry_run, tracking
+Other keys: steps, repeats, seed, points, device, store, resume, dry_run, tracking, trace
 
 Examples:
   python -m bidexp                                    one job: Double-UCB on five worlds
@@ -52,8 +61,7 @@ def main(arguments: Sequence[str]) -> int:
     # A scheduler's polite kill is treated as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        verbs = {"upload": _upload, "merge": _merge, "log": _log}
-        if arguments and (verb := verbs.get(arguments[0])):
+        if arguments and (verb := _VERBS.get(arguments[0])):
             return verb(arguments[1:])
         return _run(arguments)
     except InputError as error:
@@ -67,7 +75,7 @@ def main(arguments: Sequence[str]) -> int:
 
 def _fail(message: str, status: int, error: BaseException | None = None) -> int:
     message = ". ".join([message, *getattr(error, "__notes__", [])])
-    print(f"error: {without_secrets(message)}", file=sys.stderr)
+    print(f"error: {printable(without_secrets(message))}", file=sys.stderr)
     return status
 
 
@@ -75,12 +83,16 @@ def _run(arguments: Sequence[str]) -> int:
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("--help", "-h", action="store_true")
+    parser.add_argument("--version", action="store_true")
     parser.add_argument("--multirun", "-m", action="store_true")
     parser.add_argument("--dry-run", action="store_true")
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
     parser.add_argument("--config-dir", "-cd", "--config-path", "-cp", action="append", default=[])
     parser.add_argument("--config-name", "-cn", default="config")
     args = parser.parse_intermixed_args(arguments)
+    if args.version:
+        print(f"bidexp {metadata.version('bidexp')}")
+        return 0
     folders = [Path(folder).expanduser().resolve() for folder in args.config_dir]
     overrides = [*args.overrides, *(["dry_run=true"] if args.dry_run else [])]
     command = Command(overrides, args.multirun, folders, args.config_name)
@@ -109,6 +121,10 @@ def _show(command: Command, part: str) -> str:
     from omegaconf import OmegaConf
 
     overrides = [*command.for_hydra, *command.for_jobs]
+    if part == "job" and (composer := command.composer()).starts_from_saved:
+        return yaml.safe_dump(
+            composer.compose(parse_values(command.for_jobs)).values, sort_keys=False
+        )
     config = OmegaConf.to_container(hydra.compose(command.config_name, overrides, part != "job"))
     assert isinstance(config, dict)
     return yaml.safe_dump(
@@ -116,16 +132,61 @@ def _show(command: Command, part: str) -> str:
     )
 
 
-def _present(ending: Ending) -> int:
-    if ending.summary:
+def _present(result: CommandResult) -> int:
+    if result.findings:
         from bidexp.report.terminal import show
 
-        show(ending.summary)
-    print("\n".join(ending.lines))
-    failed = ending.results.failed if ending.results else []
+        show(result.findings)
+    print("\n".join(map(printable, result.lines)))
+    failed = result.results.failed if result.results else []
     for cell in failed:
-        _fail(f"job {cell.job.number} ({cell.job.name}) failed: {cell.outcome.reason}", 1)
+        _fail(f"job {cell.job.number} ({cell.job.record.name}) failed: {cell.outcome.reason}", 1)
     return 1 if failed else 0
+
+
+def _report(arguments: Sequence[str]) -> int:
+    from bidexp.report import publish
+
+    parser = _Parser(prog="python -m bidexp report", description="Rebuild tables and the report.")
+    parser.add_argument("folder")
+    folder = Folder.open(parser.parse_args(arguments).folder)
+    with folder.claim():
+        _present(publish(folder))
+    return 0
+
+
+def _rerun(arguments: Sequence[str]) -> int:
+    parser = _Parser(prog="python -m bidexp rerun", description="Run a folder's jobs again.")
+    parser.add_argument("folder")
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("--multirun", "-m", action="store_true", help="not needed")
+    parser.add_argument("--dry-run", action="store_true")
+    parser.add_argument("--config-dir", "-cd", action="append", help="by default the folder's own")
+    args = parser.parse_intermixed_args(arguments)
+    overrides = [*args.overrides, *(["dry_run=true"] if args.dry_run else [])]
+    return _present(
+        execute(Command.rerunning(Folder.open(args.folder), overrides, args.config_dir))
+    )
+
+
+def _ui(arguments: Sequence[str]) -> int:
+    from bidexp.tracking.ui import latest_folder, serve
+
+    parser = _Parser(prog="python -m bidexp ui", description="Open a folder's runs in MLflow.")
+    parser.add_argument("words", nargs="*", metavar="FOLDER | store=STORE | port=PORT")
+    settings = {"store": "outputs", "port": "0", "folder": ""}
+    for word in parser.parse_args(arguments).words:
+        key, is_setting, value = word.partition("=")
+        if is_setting and key in ("store", "port"):
+            settings[key] = value.strip("'")
+        else:
+            settings["folder"] = word
+    if not settings["port"].isdecimal():
+        raise InputError(f"port: must be a whole number, not {settings['port']!r}")
+    store = Path(settings["store"]).expanduser().resolve()
+    folder = Folder.open(settings["folder"]) if settings["folder"] else latest_folder(store)
+    serve(folder, int(settings["port"]))
+    return 0
 
 
 def _log(arguments: Sequence[str]) -> int:
@@ -154,8 +215,16 @@ def _upload(arguments: Sequence[str]) -> int:
     parser = _Parser(prog="python -m bidexp upload", description="Copy a folder to MLflow.")
     parser.add_argument("folder")
     folder = Folder.open(parser.parse_args(arguments).folder)
-    with folder.claim():
-        if (fault := Tracker(folder.path.parent, folder).close()) is not None:
-            return _fail(f"MLflow was not updated: {fault}", 1)
-    print(f"MLflow:  {ui_command(folder.path.parent)}")
+    upload(folder)
+    print(f"MLflow:  {printable(ui_line(folder))}")
     return 0
+
+
+_VERBS = {
+    "report": _report,
+    "rerun": _rerun,
+    "ui": _ui,
+    "merge": _merge,
+    "upload": _upload,
+    "log": _log,
+}

@@ -15,7 +15,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from bidexp.config.build import AuctionJob, assemble
-from bidexp.config.single import job_config
+from bidexp.config.single import market_config
 from bidexp.interfaces import Array, Bids, InputError, Quote, Run, choose
 
 Arrays = dict[str, Any]
@@ -35,14 +35,16 @@ class VectorAuctionEnv(VectorEnv[Arrays, Arrays, Array]):
     def __init__(
         self, num_envs: int, *overrides: str, config_dir: str | Path | None = None
     ) -> None:
-        config = job_config(overrides, config_dir)
+        config = market_config(overrides, config_dir)
         job = assemble(config)
         if not isinstance(job, AuctionJob) or "optimal_spend" not in job.env.offers():
             raise InputError("env: Gymnasium needs a simulated market with one learner")
-        if config["options"]["budget"] != "none":
-            raise InputError("budget: the Gymnasium environment has none")
-        self.num_envs, self._market, self._steps = num_envs, job.env, job.size.horizon
-        self._seed, self._first = job.size.seed, 0
+        job.check_machine()
+        self.num_envs = num_envs
+        self._market = job.env
+        self._steps = job.size.horizon
+        self._seed = job.size.seed
+        self._first = 0
         (brief,) = job.env.start(Run(self._steps, self._seed, range(1)))
         ads = brief.features.shape[2:]
         self.single_observation_space = spaces.Dict(
@@ -61,10 +63,13 @@ class VectorAuctionEnv(VectorEnv[Arrays, Arrays, Array]):
     ) -> tuple[Arrays, Arrays]:
         super().reset(seed=seed)
         if seed is not None:
-            self._seed, self._first = seed, 0
+            self._seed = seed
+            self._first = 0
         repeats = range(self._first, self._first + self.num_envs)
         self._market.start(Run(self._steps, self._seed, repeats))
-        self._first, self._clock, self._regret = repeats.stop, 0, np.zeros(self.num_envs)
+        self._first = repeats.stop
+        self._clock = 0
+        self._regret = np.zeros(self.num_envs)
         return self._observe(), {}
 
     def step(self, actions: Arrays) -> tuple[Arrays, Array, Array, Array, Arrays]:

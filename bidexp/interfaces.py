@@ -5,7 +5,7 @@ are handed `Brief`, `Auctions` and `Feedback` and nothing else; none of these ho
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
@@ -13,14 +13,22 @@ from typing import Any, ClassVar, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from bidexp.metrics import Metric
+from bidexp.source import note_import
 from bidexp.streams import Streams
 
 Array = NDArray[Any]
 Rule = Literal["first_price", "second_price"]
+#: What a budget caps: all that is paid, or what is paid above the bid without exploration.
+Covers = Literal["spend", "exploration"]
 
 
 class InputError(Exception):
     """A mistake in the user's config or data, with a message that fits one line."""
+
+
+class ComponentError(Exception):
+    """A component returned something unusable."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class Run:
     device: str = "cpu"
 
     def streams(self, name: str) -> Streams:
+        """Random numbers for one purpose, with a generator for each repeat."""
         return Streams(self.seed, self.repeats, name)
 
 
@@ -65,7 +74,8 @@ class Choice:
     ad: Array
     rate: Array  # optimistic, when exploring
     value: Array  # what a conversion of this ad pays
-    appraisal: Array | float = 0.0  # the best ad's expected pay, without optimism or pacing
+    expected_value: Array | float = 0.0  # the best ad's expected pay, without optimism or pacing
+    exploring: Array | bool = True  # False asks `overbid` to leave the quote alone
 
     @property
     def worth(self) -> Array:
@@ -79,16 +89,16 @@ class Quote:
     """A bidder's answer, before exploration and the budget have their say."""
 
     amount: Array  # [repeat, auction]
-    doubt: Array | float = 0.0  # [repeat, auction] how far the best bid may lie from it
+    std: Array | float = 0.0  # [repeat, auction] the uncertainty about the best bid
     log_density: Array | float = 0.0  # [repeat, auction] of `amount`, if it was drawn
     # [auction, whole units of money] what it is worth to have that much left afterwards.
     # Settlement lowers `amount`, then read as a worth, to the price that is worth paying.
-    money_worth: Array | None = None
+    value_function: Array | None = None
 
 
 @dataclass(frozen=True)
 class Cap:
-    """Money that settlement must not let a learner exceed."""
+    """Money that settlement must not let a learner exceed in a block. The ledger sets it."""
 
     left: Array  # [repeat]
     tick: Array  # [repeat] charges round up to this power of two, so that sums are exact
@@ -104,6 +114,7 @@ class Bids:
     quote: Quote
     amount: Array  # [repeat, auction] zero stays out of the auction
     cap: Cap | None = None
+    greedy_amount: Array | float = 0.0  # the bid without exploration, if exploring is capped
 
 
 @dataclass(frozen=True)
@@ -116,23 +127,54 @@ class Feedback:
     won: Array
     paid: Array  # zero where lost
     converted: Array  # False where lost
-    left: Array  # [repeat] what remains under the cap
+    left: Array  # [repeat] the money for the next block, renewed if an episode has ended
 
 
 @dataclass(frozen=True)
 class Score:
     """Per-auction figures for the record, each [repeat, auction]. No learner sees an env's."""
 
+    # A declared `Metric` says how it is aggregated. Without one, the mapping it is in does.
     totals: Mapping[str, Array] = field(default_factory=dict)  # summed over the run
     means: Mapping[str, Array] = field(default_factory=dict)  # averaged between recorded steps
+    hidden: Mapping[str, Array] = field(default_factory=dict)  # for the trace alone
+
+
+@dataclass(frozen=True)
+class BudgetRequest:
+    """The limit that a budget asks the market to hold it to. It has a `total` or a `share`."""
+
+    total: float | None = None  # money for each episode
+    share: float | None = None  # of what the unconstrained optimum would spend
+    episode: int | None = None  # auctions after which the money is renewed
+    covers: Covers = "spend"
 
 
 @dataclass(frozen=True)
 class Allowance:
-    """A limit on all spending."""
+    """The money that the market has granted."""
 
     total: Array  # [repeat or 1] renewed each episode
     episode: int
+    covers: Covers = "spend"
+
+    @property
+    def tick(self) -> Array:
+        """[repeat or 1] the power of two that charges round up to, so that sums are exact."""
+        return np.asarray(2.0 ** (np.frexp(self.total)[1] - 40))
+
+    @property
+    def spendable(self) -> Array:
+        """[repeat or 1] the total in whole ticks."""
+        return np.asarray(np.floor(self.total / self.tick) * self.tick)
+
+    def episode_end(self, clock: int) -> int:
+        """The auction count at which the episode of auction `clock` ends."""
+        return clock + self.episode - clock % self.episode
+
+    def episode_length(self, clock: int, steps: int) -> int:
+        """The length of that episode. The last one of a run of `steps` may be short."""
+        return min(self.episode, steps - clock + clock % self.episode)
 
 
 @dataclass(frozen=True)
@@ -183,6 +225,7 @@ class Brief:
 
     @property
     def repeats(self) -> int:
+        """The length of every array's first axis."""
         return len(self.values)
 
     @property
@@ -200,7 +243,8 @@ class Brief:
                 return table[:, agent]
             return np.broadcast_to(table, (len(table), len(step), *table.shape[2:]))
 
-        features, values = inventory(self.features), inventory(self.values)
+        features = inventory(self.features)
+        values = inventory(self.values)
         return Auctions(step, stop, agent, context, features, values)
 
 
@@ -209,8 +253,15 @@ class Part:
 
     #: What the job's other parts must offer for this one to make sense.
     needs: frozenset[str] = frozenset()
+    #: The figures that it reports in its `Score`.
+    metrics: Sequence[Metric] = ()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        note_import(cls.__module__)
 
     def offers(self) -> frozenset[str]:
+        """What other parts may name in their `needs`."""
         return frozenset()
 
     def files(self) -> Sequence[Path]:
@@ -223,41 +274,59 @@ class Part:
 
 
 class Component(Part):
-    """One part of a learner."""
+    """One part of a learner. Only `start`, `observe` and `update` may change its state."""
 
     needs = frozenset({"auctions"})
     brief: Brief
 
     @property
     def period(self) -> int | None:
-        """Auctions between calls of `update`. No block crosses a multiple of it."""
+        """Auctions between calls of `update`, if they are evenly spaced."""
         return None
 
+    def next_update(self, clock: int) -> int | None:
+        """The first auction count above `clock` at which to call `update`. No block crosses it."""
+        period = self.period
+        return clock + period - clock % period if period else None
+
     def start(self, brief: Brief) -> None:
+        """Allocate state for `brief.repeats` repeats, before the first auction."""
         self.brief = brief
 
     def observe(self, feedback: Feedback) -> None:
-        """Take note of a block. Behaviour should change only in `update`."""
+        """Take note of a block, [repeat, auction]. Behaviour should change only in `update`."""
 
     def update(self) -> None:
         """Learn from what has been observed."""
 
+    def score(self, feedback: Feedback) -> Score:
+        """Its declared `metrics` in a block, each [repeat, auction]. Called before `observe`."""
+        return Score()
+
 
 class Allocator(Component, ABC):
+    """Estimates how well each ad converts."""
+
     @abstractmethod
-    def estimate(self, auctions: Auctions) -> Estimate: ...
+    def estimate(self, auctions: Auctions) -> Estimate:
+        """Each ad's conversion rate and its standard deviation, [repeat, auction, ad]."""
 
 
 class Bidder(Component, ABC):
+    """Turns what a win is worth into a bid."""
+
     @abstractmethod
-    def bid(self, auctions: Auctions, choice: Choice) -> Quote: ...
+    def bid(self, auctions: Auctions, choice: Choice) -> Quote:
+        """The bid for the chosen ad, [repeat, auction]. Winning is worth `choice.worth`."""
 
 
 class Exploration(Component):
     """Without overrides, it takes the ad of highest expected value and bids as quoted."""
 
     def choose(self, auctions: Auctions, estimate: Estimate) -> Choice:
-        return choose(auctions, highest(auctions.values, estimate.mean)[0], estimate.mean)
+        """From estimates [repeat, auction, ad], the ad and rate to bid on, [repeat, auction]."""
+        ad, _ = highest(auctions.values, estimate.mean)
+        return choose(auctions, ad, estimate.mean)
 
     def overbid(self, auctions: Auctions, choice: Choice, quote: Quote) -> Array:
         """The bid to place, [repeat, auction]."""
@@ -266,34 +335,49 @@ class Exploration(Component):
 
 class Decide(Protocol):
     def __call__(self, discount: Array | float = 1.0, explore: bool = True) -> Bids:
-        """The learner's bids if wins were worth `discount` [repeat, 1] times as much."""
+        """The learner's bids if wins were worth `discount` [repeat, 1] times as much.
+
+        It has no side effects, so it may be called more than once.
+        """
 
 
 class Budget(Component):
     """Without overrides, spending is unlimited."""
 
-    def allowance(self, steps: int, optimal_spend: Callable[[], Array]) -> Allowance | None:
+    def allowance(self) -> BudgetRequest | None:
+        """The limit to ask for. The market enforces it, and states it in `brief.allowance`."""
         return None
 
     def pace(self, auctions: Auctions, decide: Decide) -> Bids:
+        """The bids to place, [repeat, auction]: those of `decide`, or lower ones."""
         return decide()
 
-    def score(self, feedback: Feedback) -> Score:
-        return Score()
 
+class Market(Part):
+    """What an env states about its results, whichever loop runs it."""
 
-class Env(Part, ABC):
-    """A market. Its lists have one entry per learner."""
-
-    #: The total by which methods are ranked here.
+    #: The metric by which methods are ranked here.
     objective: ClassVar[str] = "regret"
+
+    def world(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of its config's `settings` that make the worlds. Only equal worlds are paired."""
+        return dict(settings)
+
+    def baseline(self, budgeted: bool) -> str:
+        """What regret is counted from, in words. Only equal baselines are ranked together."""
+        return ""
+
+
+class Env(Market, ABC):
+    """An auction market. Its lists have one entry per learner."""
 
     @property
     def learners(self) -> int:
+        """How many advertisers learn in it."""
         return 1
 
     def shape(self, steps: int) -> Shape | None:
-        """Lets a job that is too large be split or refused."""
+        """Its sizes in a run of `steps`, so that a job that is too large is split or refused."""
         return None
 
     def facts(self) -> dict[str, Any]:
@@ -301,10 +385,15 @@ class Env(Part, ABC):
         return {}
 
     @abstractmethod
-    def start(self, run: Run) -> Sequence[Brief]: ...
+    def start(self, run: Run) -> Sequence[Brief]:
+        """Draw a world for each of `run.repeats`, and say what each learner may know of it."""
 
     def limit(self, allowances: Sequence[Allowance | None]) -> None:
-        """Learn of the budgets, so that regret is counted against what they allow."""
+        """Learn of the caps on spending, so that regret is counted against what they allow."""
+
+    def overlaps(self, steps: int, other: "Env", other_steps: int) -> bool:
+        """Whether runs of these lengths here and in `other` share auctions under any seed."""
+        return False
 
     def optimal_spend(self) -> Array:
         """What the best unconstrained policy expects to spend in the run, [repeat]."""
@@ -312,10 +401,11 @@ class Env(Part, ABC):
 
     @abstractmethod
     def offer(self, start: int, stop: int) -> Sequence[Auctions]:
-        """The next block, which must be settled before another is offered."""
+        """Auctions `start` to `stop`, [repeat, auction, ...]. They are settled before the next."""
 
     @abstractmethod
-    def settle(self, bids: Sequence[Bids]) -> Sequence[tuple[Feedback, Score]]: ...
+    def settle(self, bids: Sequence[Bids]) -> Sequence[tuple[Feedback, Score]]:
+        """Run the block: what each learner is told, and its figures, [repeat, auction]."""
 
 
 def pick(table: Array, ad: Array) -> Array:

@@ -1,52 +1,92 @@
 """The auction loop: any market, any number of learners, all repeats at once."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from bidexp.interfaces import Env, Feedback, Run
+from bidexp.interfaces import Auctions, Bids, Env, Feedback, Run, Score
 from bidexp.learner import Learner
-from bidexp.tally import Point, Tally
+from bidexp.market.ledger import Ledger, copied, grant, ledger_metrics
+from bidexp.tally import Point, Tally, even_marks
 
 #: Bounds the memory of a block when no component asks for shorter ones.
 LONGEST_BLOCK = 4096
 
-
-def start(env: Env, learners: Sequence[Learner], run: Run) -> int:
-    """Introduce the learners to the market. Returns the run's length, which a log may cut."""
-    briefs = env.start(run)
-    steps = briefs[0].steps
-    allowances = [learner.budget.allowance(steps, env.optimal_spend) for learner in learners]
-    env.limit(allowances)
-    for learner, brief, allowance in zip(learners, briefs, allowances, strict=True):
-        learner.start(replace(brief, allowance=allowance))
-    return steps
+#: Hears a learner's number, its feedback on a block, and the market's score of that block.
+BlockCallback = Callable[[int, Feedback, Score], None]
 
 
-def play(
-    env: Env,
-    learners: Sequence[Learner],
-    steps: int,
-    points: int,
-    witness: Callable[[Feedback], None] | None = None,
-) -> Iterator[list[Point]]:
-    """Run the auctions, and yield every learner's figures at `points` evenly spaced steps."""
-    parts = [part for learner in learners for part in learner.components.values()]
-    tallies = [Tally() for _ in learners]
-    clock = 0
-    for mark in sorted({-(-steps * point // points) for point in range(1, points + 1)}):
-        while clock < mark:
-            # Models are frozen between updates, so everything up to the next one is a block.
-            periods = {part.period for part in parts}
-            updates = (clock + period - clock % period for period in periods if period)
-            stop = min(mark, clock + LONGEST_BLOCK, *updates)
-            offers = env.offer(clock, stop)
-            bids = [learner.act(offer) for learner, offer in zip(learners, offers, strict=True)]
-            results = env.settle(bids)
-            for learner, tally, (feedback, score) in zip(learners, tallies, results, strict=True):
-                if witness:
-                    witness(feedback)
-                tally.add(score)
-                tally.add(learner.budget.score(feedback))
-                learner.learn(feedback)
-            clock = stop
-        yield [tally.read(mark) for tally in tallies]
+@dataclass(frozen=True)
+class Seat:
+    """A learner in the market, with the books that are kept on it."""
+
+    learner: Learner
+    ledger: Ledger
+    tally: Tally
+
+
+class Loop:
+    def __init__(self, env: Env, learners: Sequence[Learner], run: Run) -> None:
+        """Introduce the learners to the market."""
+        self.env = env
+        self.clock = 0
+        briefs = env.start(run)
+        self.steps = briefs[0].steps  # a log may be shorter than the run
+        requests = [learner.budget.allowance() for learner in learners]
+        allowances = [
+            grant(request, self.steps, env.optimal_spend) if request else None
+            for request in requests
+        ]
+        env.limit([one if one and one.covers == "spend" else None for one in allowances])
+
+        self.seats = []
+        for learner, brief, request, allowance in zip(
+            learners, briefs, requests, allowances, strict=True
+        ):
+            ledger = Ledger(allowance, self.steps, brief.repeats)
+            tally = Tally([*ledger_metrics(request), *env.metrics, *learner.metrics])
+            self.seats.append(Seat(learner, ledger, tally))
+            past = brief.past and copied(brief.past)
+            own = replace(copied(brief), allowance=allowance and copied(allowance), past=past)
+            learner.start(own)
+
+    def play(
+        self, marks: int | Sequence[int], callback: BlockCallback | None = None
+    ) -> Iterator[list[Point]]:
+        """Run the auctions, and yield each learner's figures at these steps, or at so many."""
+        for mark in even_marks(self.steps, marks) if isinstance(marks, int) else marks:
+            while self.clock < mark:
+                self._play_block(min(mark, self._block_end()), callback)
+            yield [seat.tally.read(mark) for seat in self.seats]
+
+    def _block_end(self) -> int:
+        """Models are frozen between updates, so everything up to the next one is a block."""
+        ends: list[int | None] = [self.clock + LONGEST_BLOCK]
+        for seat in self.seats:
+            ends.append(seat.learner.next_update(self.clock))
+            ends.append(seat.ledger.next_renewal(self.clock))
+        return min(end for end in ends if end)
+
+    def _play_block(self, stop: int, callback: BlockCallback | None) -> None:
+        offers = self.env.offer(self.clock, stop)
+        plays: list[tuple[Auctions, Bids]] = []
+        authorized = []
+        for seat, auctions in zip(self.seats, offers, strict=True):
+            seen = copied(auctions)
+            bids = seat.learner.act(seen)
+            authorized.append(seat.ledger.authorize(auctions, bids))
+            plays.append((seen, replace(bids, cap=authorized[-1].cap)))
+
+        results = self.env.settle(authorized)
+
+        for number, (seat, (settled, score)) in enumerate(zip(self.seats, results, strict=True)):
+            seen, bids = plays[number]
+            left, budget_score = seat.ledger.book(settled, bids.cap)
+            seat.tally.add(score)
+            seat.tally.add(budget_score)
+            if callback:
+                callback(number, replace(settled, bids=authorized[number]), score)
+            feedback = replace(copied(settled), auctions=seen, bids=bids, left=left)
+            for own_score in seat.learner.scores(feedback, score):
+                seat.tally.add(own_score)
+            seat.learner.learn(feedback)
+        self.clock = stop

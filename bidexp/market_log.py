@@ -6,17 +6,18 @@ from pathlib import Path
 import pandas as pd
 
 from bidexp.config.build import assemble
-from bidexp.config.single import job_config
+from bidexp.config.single import market_config
 from bidexp.env.simulated import Block, SimulatedMarket
-from bidexp.interfaces import InputError, Run, highest, pick
-from bidexp.store.folder import atomically
+from bidexp.interfaces import InputError, Run, pick
+from bidexp.store.files import atomically
 
 
 def write_log(path: Path, overrides: Sequence[str]) -> None:
     """The first repeat's auctions, each with its best ad. `pctr` is that ad's true rate."""
-    job = assemble(job_config(overrides))
+    job = assemble(market_config(overrides))
     if not isinstance(job.env, SimulatedMarket):
         raise InputError("env: only a market of rivals who do not react has a log")
+    job.check_machine()
     if path.exists():
         raise InputError(f"{path} exists, and is left as it is")
     job.env.start(Run(job.size.horizon, job.size.seed, range(1)))
@@ -30,7 +31,7 @@ def write_log(path: Path, overrides: Sequence[str]) -> None:
 
 
 def _rows(block: Block) -> pd.DataFrame:
-    rate = pick(block.rates, highest(block.auctions.values, block.rates)[0])[0]
+    rate = pick(block.rates, block.best_ad)[0]
     context = {f"x{index}": column for index, column in enumerate(block.auctions.context[0].T)}
-    outcome = (block.luck[0] < rate).astype(int)
+    outcome = (block.uniforms[0] < rate).astype(int)
     return pd.DataFrame({"click": outcome, "price": block.price[0], "pctr": rate} | context)

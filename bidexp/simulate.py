@@ -1,88 +1,155 @@
 """Runs one job's config and returns its curves."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bidexp import loop
 from bidexp.config.build import ArmJob, AuctionJob, assemble
+from bidexp.config.job import JobConfig
 from bidexp.config.keys import Config
-from bidexp.interfaces import Array, Run
-from bidexp.keywords import loop as arm_loop
+from bidexp.interfaces import Array, ComponentError, Run
+from bidexp.keywords import loop as keyword_loop
 from bidexp.keywords.arms import Posteriors
-from bidexp.learner import ComponentError
-from bidexp.tally import Point
+from bidexp.loop import Loop
+from bidexp.metrics import Metric
+from bidexp.tally import Point, even_marks
+from bidexp.trace import Trace
 
-#: Hears the share of the job that is done, and the curves of the batch of repeats in hand,
-#: [recorded step][learner]. It returns False to cut the job short.
-Watch = Callable[[float, list[list[Point]]], bool]
-#: A batch of repeats, its last step, and its points as they come.
-Batch = tuple[range, int, Iterator[list[Point]]]
-
-
-class Simulation(NamedTuple):
-    columns: dict[str, Array]  # a row per repeat, learner and recorded step
-    means: list[str]  # the columns that are averages, not totals
-    facts: Config  # what else the report should know
+#: Hears the share of the job that is done. It returns False to cut the job short.
+Progress = Callable[[float], bool]
 
 
-def simulate(config: Config, watch: Watch) -> Simulation:
-    job, facts = assemble(config), Config()
-    batches = (
-        _arm_batches(job, facts)
-        if isinstance(job, ArmJob)
-        else _auction_batches(config, job, facts)
-    )
-    tables, going = [], True
-    for repeats, steps, play in batches:
+@dataclass(frozen=True)
+class Batch:
+    """Repeats that run together."""
+
+    repeats: range
+    steps: int
+    points: Iterator[list[Point]]  # [recorded step][learner], as they come
+
+
+@dataclass
+class Simulation:
+    columns: dict[str, Array] = field(default_factory=dict)  # [repeat × learner × recorded step]
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    facts: Config = field(default_factory=dict)  # what else the report should know
+
+    @property
+    def repeats(self) -> int:
+        return int(self.columns["repeat"][-1]) + 1
+
+    def add(self, curves: list[list[Point]], repeats: range) -> None:
+        """A batch's points, [recorded step][learner]."""
+        for point in curves[-1]:
+            self.metrics = _agreed(self.metrics, point.metrics)
+        for name, column in _columns(curves, repeats, list(self.metrics)).items():
+            self.columns[name] = np.concatenate([self.columns.get(name, column[:0]), column])
+
+
+def simulate(
+    config: JobConfig,
+    progress: Progress = lambda done: True,
+    go_on: Callable[[Simulation], bool] | None = None,
+    trace: Trace | None = None,
+    done_before: Mapping[str, Array] | None = None,
+) -> Simulation:
+    """`go_on` is asked after each batch of repeats, and makes the first ones small.
+
+    `done_before` has the columns of the job's first repeats, which are then not run again.
+    """
+    job = assemble(config)
+    job.check_machine()
+    simulation = Simulation()
+    if isinstance(job, ArmJob):
+        # Its advice draws on every repeat's plays, which curves do not hold.
+        batches = _arm_batches(job, simulation.facts)
+    else:
+        simulation.facts = job.env.facts()
+        simulation.columns = dict(done_before or {})
+        todo = range(simulation.repeats if done_before else 0, job.size.repeats)
+        groups = _split(todo, job.repeats_at_once, staged=go_on is not None)
+        batches = (_auction_batch(config, repeats, trace) for repeats in groups)
+    for batch in batches:
         curves = []
+        going = True
         with one_thread():
-            for points in play:
-                _check_totals(points, len(repeats), type(job.env).__name__)
+            for points in batch.points:
+                _check_figures(points, len(batch.repeats), type(job.env).__name__)
                 curves.append(points)
-                done = repeats.start + len(repeats) * points[0].step / max(steps, 1)
-                if not (going := watch(done / job.size.repeats, curves)):
+                share = points[0].step / max(batch.steps, 1)
+                done = batch.repeats.start + len(batch.repeats) * share
+                if not (going := progress(done / job.size.repeats)):
                     break
-        tables.append(_columns(curves, repeats))
-        if not going:
+        simulation.add(curves, batch.repeats)
+        unfinished = batch.repeats.stop < job.size.repeats
+        if not going or (unfinished and go_on and not go_on(simulation)):
             break
-    columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-    return Simulation(columns, sorted({name for one in curves[0] for name in one.means}), facts)
+    return simulation
 
 
-def _auction_batches(config: Config, job: AuctionJob, facts: Config) -> Iterator[Batch]:
+def _split(repeats: range, at_once: int, staged: bool) -> Iterator[range]:
+    """Even batches or, if `staged`, two repeats and then as many again as there have been."""
+    start = repeats.start
+    while start < repeats.stop:
+        left = repeats.stop - start
+        size = -(-left // -(-left // at_once))
+        if staged and left > max(start, 2) + 1:
+            size = min(size, max(start, 2))
+        yield range(start, start + size)
+        start += size
+
+
+def _auction_batch(config: JobConfig, repeats: range, trace: Trace | None) -> Batch:
+    job = assemble(config)
+    assert isinstance(job, AuctionJob)
     size = job.size
-    facts |= job.env.facts()
-    for batch in np.array_split(np.arange(size.repeats), -(-size.repeats // job.repeats_at_once)):
-        repeats, fresh = range(batch[0], batch[-1] + 1), assemble(config)
-        assert isinstance(fresh, AuctionJob)
-        run = Run(size.horizon, size.seed, repeats, size.device)
-        steps = loop.start(fresh.env, fresh.learners, run)
-        yield repeats, steps, loop.play(fresh.env, fresh.learners, steps, size.points)
+    loop = Loop(job.env, job.learners, Run(size.horizon, size.seed, repeats, size.device))
+    marks = even_marks(loop.steps, size.points)
+    allowance = loop.seats[0].ledger.allowance
+    if job.on_log and allowance is not None:
+        marks = _at_episode_ends(marks, allowance.episode)
+    traced = trace is not None and repeats.start < trace.repeats
+    callback = partial(trace.add, repeats) if trace and traced else None
+    return Batch(repeats, loop.steps, loop.play(marks, callback))
+
+
+def _at_episode_ends(marks: list[int], episode: int) -> list[int]:
+    """A log's intervals need blocks of whole episodes, so each end takes the nearest mark."""
+    *inner, steps = marks
+    moved = {round(mark / episode) * episode for mark in inner}
+    spacing = steps / len(marks)
+    if episode > spacing:
+        ends = range(episode, steps, episode)
+        kept = [mark for mark in inner if min(mark % episode, -mark % episode) >= spacing / 2]
+        return sorted({*kept, *ends, steps})
+    return sorted({end for end in moved if 0 < end < steps} | {steps})
 
 
 def _arm_batches(job: ArmJob, facts: Config) -> Iterator[Batch]:
     """Fills in `facts` after the last batch."""
-    size, instance, policy = job.size, job.instance, job.policy
-    posteriors, bound = Posteriors(instance.arms), job.env.bound(instance)
+    size = job.size
+    instance = job.instance
+    policy = job.policy
+    posteriors = Posteriors(instance.arms)
+    bound = job.env.bound(instance)
     policy.prepare(instance, posteriors)
-    plays, batch = np.zeros(len(instance.arms)), arm_loop.batch_size(instance)
-    for start in range(0, size.repeats, batch):
-        run = Run(0, size.seed, range(start, min(start + batch, size.repeats)))
-        beliefs = arm_loop.begin(instance, posteriors, run)
-        points = arm_loop.play(beliefs, policy, run, size.points)
-        known = {} if bound is None else {"lp_bound": np.full(len(run.repeats), bound)}
-        marked = ([replace(point, totals=point.totals | known)] for (point,) in points)
-        yield run.repeats, instance.longest, marked
+    plays = np.zeros(len(instance.arms))
+    at_once = keyword_loop.batch_size(instance)
+    for start in range(0, size.repeats, at_once):
+        run = Run(0, size.seed, range(start, min(start + at_once, size.repeats)))
+        beliefs = keyword_loop.begin(instance, posteriors, run)
+        points = keyword_loop.play(beliefs, policy, run, size.points, bound)
+        yield Batch(run.repeats, instance.longest, points)
         plays += beliefs.plays.sum(axis=0) / size.repeats
-    ours, theirs = policy.facts(), job.env.facts(instance, lambda part: policy.allot(part, plays))
-    notes = [*theirs.get("notes", ()), *ours.get("notes", ())]
-    facts |= theirs | ours | {"notes": notes, "overspends": policy.overspends}
+    of_policy = policy.facts()
+    of_env = job.env.facts(instance, lambda part: policy.allot(part, plays))
+    notes = [*of_env.get("notes", ()), *of_policy.get("notes", ())]
+    facts |= of_env | of_policy | {"notes": notes, "overspends": policy.overspends}
 
 
 @contextmanager
@@ -100,25 +167,35 @@ def one_thread() -> Iterator[None]:
                 torch.set_num_threads(before)
 
 
-def _check_totals(points: list[Point], repeats: int, env: str) -> None:
+def _check_figures(points: list[Point], repeats: int, env: str) -> None:
     for point in points:
-        for name, total in point.totals.items():
-            if np.shape(total) != (repeats,):
+        for name, figure in point.figures.items():
+            if np.shape(figure) != (repeats,):
                 raise ComponentError(f"env {env}: its {name} is not shaped [repeat, auction]")
-            if not np.isfinite(total).all():
+            if point.metrics[name].aggregation == "sum" and not np.isfinite(figure).all():
                 raise ComponentError(
                     f"env {env}: its {name} is NaN or infinite by step {point.step}"
                 )
 
 
-def _columns(curves: list[list[Point]], repeats: range) -> dict[str, Array]:
-    figures = [[point.totals | point.means for point in points] for points in curves]
+def _agreed(known: dict[str, Metric], learner: dict[str, Metric]) -> dict[str, Metric]:
+    """One declaration for all learners. A bound that holds for only some is dropped."""
+    merged = known | learner
+    for name in known.keys() & learner.keys():
+        if known[name].high != learner[name].high:
+            merged[name] = replace(known[name], high=None)
+    return merged
+
+
+def _columns(curves: list[list[Point]], repeats: range, names: Sequence[str]) -> dict[str, Array]:
     steps = [points[0].step for points in curves]
-    index = np.meshgrid(repeats, range(len(curves[0])), steps, indexing="ij")
-    columns = dict(zip(("repeat", "agent", "step"), index, strict=True))
-    if len(curves[0]) == 1:
+    learners = range(len(curves[0]))
+    repeat, agent, step = np.meshgrid(repeats, learners, steps, indexing="ij")
+    columns = {"repeat": repeat, "agent": agent, "step": step}
+    if len(learners) == 1:
         del columns["agent"]
     absent = np.full(len(repeats), np.nan)
-    for name in dict.fromkeys(name for learner in figures[0] for name in learner):
-        columns[name] = np.array([[one.get(name, absent) for one in row] for row in figures]).T
+    for name in names:
+        figures = [[point.figures.get(name, absent) for point in points] for points in curves]
+        columns[name] = np.array(figures).T
     return {name: column.ravel() for name, column in columns.items()}

@@ -21,10 +21,14 @@ store: outputs  # everything is written under this folder
 resume: null  # a folder to finish
 dry_run: false  # print the number of jobs, and estimates of their time and disk
 tracking: true  # mirror the results to MLflow
+trace: 0  # write trace.parquet, with a row for each auction of this many repeats
 
 hydra:
   output_subdir: null
+  run:
+    dir: ""  # the result folder; by default a new one under `store`
   sweep:
+    dir: ""  # the same, for a sweep
     subdir: .
   job:
     name: bidexp

@@ -1,27 +1,13 @@
 """The sweeper's settings, checked."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import pydantic
 from omegaconf import DictConfig, OmegaConf
 
-from bidexp.config.build import explain
+from bidexp.config.instantiate import explain
 from bidexp.config.keys import Config
 from bidexp.settings import Count, Whole, settings
-
-Objective = Literal[
-    "regret",
-    "allocation_regret",
-    "bidding_regret",
-    "spend",
-    "profit",
-    "wins",
-    "conversions",
-    "predicted_conversions",
-    "surplus",
-    "welfare",
-    "value",
-]
 
 
 @settings
@@ -33,7 +19,7 @@ class SweepOptions:
     study_name: Annotated[str, pydantic.Field(coerce_numbers_to_str=True)] | None
     storage: str | None
     warm_start: str | None
-    objectives: Annotated[list[Objective], pydantic.Field(min_length=1)] | None
+    objectives: Annotated[list[str], pydantic.Field(min_length=1)] | None
     finalists: Whole
     holdout: dict[str, Any]
     sampler: Config

@@ -1,18 +1,25 @@
 """Turns cells into checked job records, before any work starts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pydantic
 
-from bidexp.config.build import assemble, explain
+from bidexp.config.build import ArmJob, AuctionJob, assemble
 from bidexp.config.compose import Composer
-from bidexp.config.keys import COMMAND_KEYS, Config
+from bidexp.config.instantiate import explain
+from bidexp.config.job import JobConfig
+from bidexp.config.keys import label
+from bidexp.config.problem import Problem, state_problem
 from bidexp.interfaces import InputError
-from bidexp.settings import settings
-from bidexp.store.provenance import fingerprint, versions
+from bidexp.metrics import Metric
+from bidexp.settings import Whole, settings
+from bidexp.store.provenance import JobRecord, fingerprint, versions
+from bidexp.trace import MOST_ROWS
 
-from .space import Point, Space
+from .axes import Grid
+from .space import Point
 
 
 @settings
@@ -23,34 +30,71 @@ class Controls:
     resume: Path | None
     dry_run: bool
     tracking: bool
+    trace: Whole
+
+    @classmethod
+    def read(cls, composer: Composer, typed: Grid, first: Point) -> "Controls":
+        for key, axis in typed.items():
+            if axis.swept:
+                raise InputError(f"{key}: one command has one value of this, so it cannot be swept")
+        overrides = first.overrides | {key: axis.values[0] for key, axis in typed.items()}
+        values = composer.on(first.saved).command_values(overrides)
+        for key in ("store", "resume"):
+            if isinstance(values[key], str | int):
+                values[key] = Path(str(values[key])).expanduser().resolve()
+        try:
+            return cls(**values)
+        except pydantic.ValidationError as error:
+            raise explain(error, "", values) from error
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A job that is known to fit together."""
+
+    point: Point
+    record: JobRecord
+    problem: Problem
+    objectives: list[Metric]
 
 
 @dataclass(frozen=True)
 class Planner:
     composer: Composer
-    space: Space
+    objectives: Sequence[str]  # empty for each env's own
+    trace: int
+    runs_here: bool  # a cluster's machines check their own memory and devices
 
-    def record(self, point: Point) -> Config:
-        """A job's config with what produced it. Raises `InputError` if it cannot run."""
+    def config(self, point: Point) -> JobConfig:
+        return self.composer.on(point.saved).compose(point.overrides)
+
+    def plan(self, point: Point) -> Planned:
+        """Raises `InputError` if the job cannot run."""
         config = self.config(point)
-        source = fingerprint(assemble(config).parts)
-        return config | {"cell": point.cell, "versions": versions(), "source": source}
+        job = assemble(config)
+        if self.runs_here:
+            job.check_machine()
+        self._check_trace(job)
+        record = JobRecord(config, point.cell, versions(), fingerprint(job.parts))
+        names = self.objectives or [job.env.objective]
+        objectives = [_objective(name, job, config) for name in names]
+        return Planned(point, record, state_problem(config, job), objectives)
 
-    def config(self, point: Point) -> Config:
-        config = self.composer.compose(point.overrides)
-        return {key: value for key, value in config.items() if key not in COMMAND_KEYS}
+    def _check_trace(self, job: AuctionJob | ArmJob) -> None:
+        if not self.trace:
+            return
+        if isinstance(job, ArmJob):
+            raise InputError("trace: it has a row for each auction, and keyword jobs have none")
+        if min(self.trace, job.size.repeats) * job.steps > MOST_ROWS:
+            raise InputError(f"trace: a job may have {MOST_ROWS:,} rows; lower it, or steps")
 
-    def controls(self) -> Controls:
-        for key, axis in self.space.command.items():
-            if axis.swept:
-                raise InputError(f"{key}: one command has one value of this, so it cannot be swept")
-        typed = {key: axis.values[0] for key, axis in self.space.command.items()}
-        config = self.composer.compose(next(self.space.corners()).overrides | typed)
-        values = {key: config[key] for key in COMMAND_KEYS}
-        for key in ("store", "resume"):
-            if isinstance(values[key], str | int):
-                values[key] = Path(str(values[key])).expanduser().resolve()
-        try:
-            return Controls(**values)
-        except pydantic.ValidationError as error:
-            raise explain(error, "", values) from error
+
+def _objective(name: str, job: AuctionJob | ArmJob, config: JobConfig) -> Metric:
+    ranked = {m.name: m for m in job.metrics.values() if m.direction and m.final}
+    if name not in ranked:
+        who = label(config.method | {"env": config.options.env})
+        raise InputError(
+            f"hydra.sweeper.objectives: {who} declares no {name} to minimize or maximize; "
+            f"choose from {', '.join(ranked)}"
+        )
+    return ranked[name]

@@ -1,225 +1,208 @@
-"""Proposes trials with Optuna's ask and tell, on a copy of the study held in memory."""
+"""Proposes one problem's trials with Optuna's ask and tell, on a study held in memory.
 
-import json
+Samplers keep state in themselves, in the study and in its trials, so one sampler and one study
+serve the whole search. A later command gets that state back by asking again from the start, and
+answering from the stored trials. It then goes on exactly as an unbroken search would.
+"""
+
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import optuna
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-    IntDistribution,
-)
-from optuna.trial import FrozenTrial, TrialState
+from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.trial import TrialState
 
-from bidexp.config.build import trusted
-from bidexp.config.keys import Config, flatten
-from bidexp.store.provenance import refuse_changes
+from bidexp.config.instantiate import explain, instantiate
+from bidexp.config.keys import Config, identity
+from bidexp.metrics import Metric
+from bidexp.store.folder import Job
+from bidexp.store.provenance import JobRecord, refuse
 
+from .axes import Axis
+from .distributions import distribution, encoded, suggest
 from .plan import Planner
-from .space import Axis, Point, identity
+from .space import Point, Space
+from .trials import Result, StoredTrial
 
-#: Draws of a point that was tried already, before the sampler gives way to chance, and in all.
-_RETRIES = 3, 300
+#: Draws in a row of points that were tried already, before one is drawn at random instead,
+#: and before the space is taken to be used up.
+_REPEATS, _MOST_REPEATS = 10, 300
 
 
-@dataclass(frozen=True)
-class Proposal:
+@dataclass
+class Trial:
     point: Point
     params: Config
     distributions: dict[str, BaseDistribution]
-
-
-def distribution(axis: Axis) -> BaseDistribution:
-    if axis.interval is not None:
-        low, high = axis.interval
-        if isinstance(low, int) and isinstance(high, int):
-            return IntDistribution(low, high, log=axis.log)
-        return FloatDistribution(low, high, log=axis.log)
-    if axis.ordered and len(axis.values) > 1 and all(isinstance(v, int) for v in axis.values):
-        step = abs(axis.values[1] - axis.values[0])
-        return IntDistribution(min(axis.values), max(axis.values), step=step)
-    return CategoricalDistribution([encoded(value) for value in axis.values])
-
-
-def encoded(value: Any) -> Any:
-    """Optuna's parameters are plain scalars."""
-    return json.dumps(value) if isinstance(value, list | dict) else value
-
-
-def grid_proposals(points: Sequence[Point]) -> list[Proposal]:
-    """A grid's cells as trials: each key is a choice among the values that it takes anywhere."""
-    choices: dict[str, dict[str, Any]] = {}
-    for point in points:
-        for key, value in point.cell.items():
-            choices.setdefault(key, {})[identity(value)] = encoded(value)
-    axes = {key: CategoricalDistribution(list(seen.values())) for key, seen in choices.items()}
-    return [
-        Proposal(p, {k: encoded(v) for k, v in p.cell.items()}, {k: axes[k] for k in p.cell})
-        for p in points
-    ]
-
-
-@dataclass(frozen=True)
-class Hopeless:
-    """Asks the pruner about a running job. It travels to the worker with the trials so far."""
-
-    pruner: Config
-    direction: str
-    trials: Sequence[FrozenTrial]
-
-    def __call__(self, projections: Mapping[int, float]) -> bool:
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        study = _study([self.direction], pruner=trusted(self.pruner))
-        for past in self.trials:
-            # Replayed step by step, since some pruners keep their own notes on each trial.
-            trial = study.ask()
-            for step, value in past.intermediate_values.items():
-                trial.report(value, step)
-                trial.should_prune()
-            study.tell(
-                trial, past.values if past.state == TrialState.COMPLETE else None, past.state
-            )
-        trial, verdict = study.ask(), False
-        for step, value in projections.items():
-            trial.report(value, step)
-            verdict = trial.should_prune()
-        return verdict
+    result: Result | None = None  # None until it has run
+    job: Job | None = None
+    asked: optuna.Trial | None = None
+    warm_start: bool = False
 
 
 class Search:
-    def __init__(self, planner: Planner, sampler: Config, objectives: Mapping[str, str]) -> None:
-        self._planner, self._space = planner, planner.space
-        self._sampler, self._objectives = sampler, objectives
+    def __init__(
+        self, space: Space, planner: Planner, sampler: Config, objectives: Sequence[Metric]
+    ) -> None:
+        self.objectives = objectives
+        self.trials: list[Trial] = []  # those that have ended
+        self._space = space
+        self._planner = planner
         self._tried: set[str] = set()
-        #: The ended trials that the sampler learns from, each with its cell.
-        self.trials: list[tuple[FrozenTrial, Point]] = []
+        self._stored: dict[str, Trial] = {}  # an earlier command's, until they are asked again
+        self._random = optuna.samplers.RandomSampler(0)
+        with _sampling():
+            self._sampler = instantiate(sampler)
+            self._study = self._new_study(self._sampler)
 
-    def tell(self, trial: FrozenTrial, point: Point) -> None:
-        self.trials.append((trial, point))
-        self._tried.add(identity(point.overrides))
-
-    def ask(self, count: int, turn: int) -> list[Proposal]:
-        """Up to `count` new points, fewer once a discrete space runs out.
-
-        They depend only on the trials so far and on `turn`, so a resumed search repeats itself.
-        """
-        seed = {"seed": self._sampler["seed"] + turn} if "seed" in self._sampler else {}
-        proposals: list[Proposal] = []
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-            study = _study(list(self._objectives.values()), sampler=trusted(self._sampler | seed))
-            study.add_trials(trial for trial, _ in self.trials)
-            misses = 0
-            while len(proposals) < count and misses < _RETRIES[1]:
-                trial = study.ask()
-                point = self._suggest(trial)
-                if identity(point.overrides) not in self._tried:
-                    self._tried.add(identity(point.overrides))
-                    proposals.append(Proposal(point, trial.params, trial.distributions))
-                    continue
-                study.tell(trial, state=TrialState.FAIL)
-                if (misses := misses + 1) == _RETRIES[0]:
-                    study.sampler = optuna.samplers.RandomSampler(turn)
-        return proposals
-
-    def adopt(self, trial: FrozenTrial, action: str) -> None:
+    def adopt(self, stored: StoredTrial, action: str, warm_start: bool = False) -> None:
         """Learn from another command's trial, if it ran what this one would run at that point.
 
         It is passed over if it lies outside this search's ranges, or elsewhere on a key that
         only its own sweep varied. Any other difference is refused.
         """
-        then = trial.system_attrs["record"]
-        varied = {key.removeprefix("cell.") for key in then if key.startswith("cell.")}
+        record = stored.record
         for number in range(len(self._space.grids)):
-            if (proposal := self._locate(then, number)) is None:
+            trial = self._locate(record, number)
+            if trial is None:
                 continue
-            now = flatten(self._planner.record(proposal.point))
-            if any(
-                _value(then, key) != _value(now, key) for key in varied | {*proposal.point.cell}
-            ):
+            now = self._planner.plan(trial.point).record
+            if not _same_cell(record, now):
                 continue
-            refuse_changes(action, *({k: r[k] for k in r if k[:5] != "cell."} for r in (then, now)))
-            complete = trial.state == TrialState.COMPLETE
-            totals = trial.system_attrs["totals"]
-            copy = optuna.trial.create_trial(
-                state=trial.state,
-                values=[totals[name] for name in self._objectives] if complete else None,
-                params=proposal.params,
-                distributions=proposal.distributions,
-                intermediate_values=trial.intermediate_values,
-                user_attrs=trial.user_attrs,
-            )
-            self.tell(copy, proposal.point)
+            refuse(action, record.differences(now))
+            trial.result = stored.result([metric.name for metric in self.objectives])
+            trial.job = stored.job
+            trial.warm_start = warm_start
+            if warm_start:
+                self._add(trial)
+            else:
+                self._stored[identity(trial.point.overrides)] = trial
             return
 
-    def best(self, count: int) -> list[tuple[FrozenTrial, Point]]:
+    def ask(self, batch: int, new: int) -> list[Trial]:
+        """The next batch, with at most `new` trials that have yet to run. Empty at the end."""
+        trials: list[Trial] = []
+        while len(trials) < batch and (new > 0 or self._stored) and (trial := self._propose()):
+            stored = self._stored.pop(identity(trial.point.overrides), None)
+            if stored is not None:
+                trial.result = stored.result
+                trial.job = stored.job
+            elif new > 0:
+                new -= 1
+            else:
+                self._withdraw(trial)
+                break
+            trials.append(trial)
+        if self._stored and all(trial.result is None for trial in trials):
+            # The sampler has taken another path than the earlier command's, so it is told of that.
+            for trial in trials:
+                self._withdraw(trial)
+            while self._stored:
+                self._add(self._stored.pop(next(iter(self._stored))))
+            return self.ask(batch, new + len(trials))
+        return trials
+
+    def tell(self, trial: Trial, result: Result) -> None:
+        """`result` is what the sampler hears, which for a retried trial is its first."""
+        assert trial.asked is not None
+        if len(self.objectives) == 1:
+            for repeats, mean in result.running_means.items():
+                trial.asked.report(mean, repeats)
+        self._tell(trial.asked, result)
+        self.trials.append(trial)
+
+    def best(self, count: int) -> list[Trial]:
         """The best complete trials by the first objective; with several, along the Pareto front."""
-        complete = [pair for pair in self.trials if pair[0].state == TrialState.COMPLETE]
-        directions = list(self._objectives.values())
-        complete.sort(key=lambda pair: pair[0].values[0], reverse=directions[0] == "maximize")
-        if len(directions) == 1:
+        complete = sorted(self._complete, key=self._cost)
+        if len(self.objectives) == 1:
             return complete[:count]
-        study = _study(directions)
-        study.add_trials(trial for trial, _ in complete)
-        front = [complete[trial.number] for trial in study.best_trials]
+        front = [complete[trial.number] for trial in self._study_of(complete).best_trials]
         spread = {round(i * (len(front) - 1) / max(count - 1, 1)) for i in range(count)}
-        return [pair for index, pair in enumerate(front) if index in spread]
+        return [trial for index, trial in enumerate(front) if index in spread]
 
     def importances(self) -> dict[str, float]:
         """How much each parameter sets the best quarter of trials apart (PED-ANOVA)."""
-        study = _study(list(self._objectives.values()))
-        study.add_trials(trial for trial, _ in self.trials if trial.state == TrialState.COMPLETE)
-        if len({trial.values[0] for trial in study.trials}) < 3:
+        if len({self._cost(trial) for trial in self._complete}) < 3:
             return {}
+        sign = self.objectives[0].sign
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
-            sign = 1 if next(iter(self._objectives.values())) == "minimize" else -1
             shares = optuna.importance.get_param_importances(
-                study, evaluator=evaluator, target=lambda trial: sign * trial.values[0]
+                self._study_of(self._complete),
+                evaluator=evaluator,
+                target=lambda trial: sign * trial.values[0],
             )
         return {name: float(share) for name, share in shares.items()}
+
+    @property
+    def _complete(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.result and trial.result.values]
+
+    def _cost(self, trial: Trial) -> float:
+        assert trial.result is not None and trial.result.values is not None
+        return self.objectives[0].sign * trial.result.values[0]
+
+    def _propose(self) -> Trial | None:
+        """A point that has not been tried, unless a discrete space has run out."""
+        for repeats in range(_MOST_REPEATS):
+            self._study.sampler = self._sampler if repeats < _REPEATS else self._random
+            with _sampling():
+                asked = self._study.ask()
+                point = self._suggest(asked)
+            self._study.sampler = self._sampler
+            if identity(point.overrides) not in self._tried:
+                self._tried.add(identity(point.overrides))
+                return Trial(point, asked.params, asked.distributions, asked=asked)
+            self._tell(asked, Result(TrialState.FAIL))
+        return None
+
+    def _withdraw(self, trial: Trial) -> None:
+        assert trial.asked is not None
+        self._tried.discard(identity(trial.point.overrides))
+        self._tell(trial.asked, Result(TrialState.FAIL))
+
+    def _tell(self, asked: optuna.Trial, result: Result) -> None:
+        # A sampler that has run out of points calls `study.stop`, which only `optimize` allows.
+        with _sampling(), suppress(RuntimeError):
+            self._study.tell(asked, result.values, result.state)
+
+    def _add(self, trial: Trial) -> None:
+        self._study.add_trial(_frozen(trial))
+        self._tried.add(identity(trial.point.overrides))
+        self.trials.append(trial)
 
     def _suggest(self, trial: optuna.Trial) -> Point:
         grids = self._space.grids
         number = trial.suggest_categorical("grid", range(len(grids))) if len(grids) > 1 else 0
 
         def draw(key: str, axis: Axis) -> Any:
-            name, values = self._name(key, number), distribution(axis)
-            if isinstance(values, FloatDistribution):
-                return trial.suggest_float(name, values.low, values.high, log=values.log)
-            if isinstance(values, IntDistribution):
-                low, high = values.low, values.high
-                return trial.suggest_int(name, low, high, step=values.step, log=values.log)
-            assert isinstance(values, CategoricalDistribution)
-            choice = trial.suggest_categorical(name, values.choices)
-            return axis.values[values.choices.index(choice)]
+            return suggest(trial, self._name(key, number), axis)
 
         return self._space.sample(grids[number], draw)
 
-    def _locate(self, record: Config, number: int) -> Proposal | None:
-        """The point of one grid at which a flattened job record lies, if it lies within it."""
+    def _locate(self, record: JobRecord, number: int) -> Trial | None:
+        """The point of one grid at which a job lies, if it lies within it."""
         grids = self._space.grids
-        found = Proposal(Point({}, {}), {}, {})
+        values = record.config.flat() | record.cell
+        params: Config = {}
+        distributions: dict[str, BaseDistribution] = {}
         if len(grids) > 1:
-            found.params["grid"] = number
-            found.distributions["grid"] = CategoricalDistribution(range(len(grids)))
+            params["grid"] = number
+            distributions["grid"] = CategoricalDistribution(range(len(grids)))
 
         def draw(key: str, axis: Axis) -> Any:
-            value, span = _value(record, key), axis.interval
-            number_like = isinstance(value, int | float)
-            if not (span[0] <= value <= span[1] if span and number_like else value in axis.values):
+            if not _contains(axis, values.get(key)):
                 raise LookupError
-            name = self._name(key, number)
-            found.params[name], found.distributions[name] = encoded(value), distribution(axis)
-            return value
+            params[self._name(key, number)] = encoded(values.get(key))
+            distributions[self._name(key, number)] = distribution(axis)
+            return values.get(key)
 
         try:
-            return replace(found, point=self._space.sample(grids[number], draw))
+            return Trial(self._space.sample(grids[number], draw), params, distributions)
         except LookupError:
             return None
 
@@ -227,10 +210,48 @@ class Search:
         """Optuna allows a parameter one range, so each grid's are its own."""
         return key if len(self._space.grids) == 1 else f"{key} (grid {number})"
 
+    def _new_study(self, sampler: Any = None) -> optuna.Study:
+        directions: Any = [metric.direction for metric in self.objectives]
+        return optuna.create_study(study_name="search", directions=directions, sampler=sampler)
 
-def _value(record: Config, key: str) -> Any:
-    return record.get(f"options.{key}", record.get(key))
+    def _study_of(self, trials: Sequence[Trial]) -> optuna.Study:
+        study = self._new_study()
+        study.add_trials(map(_frozen, trials))
+        return study
 
 
-def _study(directions: Any, **parts: Any) -> optuna.Study:
-    return optuna.create_study(study_name="scratch", directions=directions, **parts)
+@contextmanager
+def _sampling() -> Iterator[None]:
+    """Words what a sampler cannot do as a fault of its key."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+            yield
+    except (ImportError, TypeError, ValueError) as error:
+        raise explain(error, "hydra.sweeper.sampler.", {}) from error
+
+
+def _frozen(trial: Trial) -> optuna.trial.FrozenTrial:
+    assert trial.result is not None
+    return optuna.trial.create_trial(
+        state=trial.result.state,
+        values=trial.result.values,
+        params=trial.params,
+        distributions=trial.distributions,
+        intermediate_values=trial.result.running_means,
+    )
+
+
+def _contains(axis: Axis, value: Any) -> bool:
+    if axis.interval is None:
+        return value in axis.values
+    low, high = axis.interval
+    kinds = (int,) if isinstance(low, int) and isinstance(high, int) else (int, float)
+    return isinstance(value, kinds) and low <= value <= high
+
+
+def _same_cell(then: JobRecord, now: JobRecord) -> bool:
+    """Whether two jobs agree on every key that either's sweep varied."""
+    old = then.config.flat()
+    new = now.config.flat()
+    return all(old.get(key) == new.get(key) for key in {*then.cell, *now.cell})

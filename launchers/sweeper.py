@@ -7,7 +7,7 @@ from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig
 
 if TYPE_CHECKING:
-    from bidexp.command import Command, Ending
+    from bidexp.command import Command, CommandResult
 
 
 class StudySweeper(Sweeper):
@@ -19,15 +19,16 @@ class StudySweeper(Sweeper):
     def setup(
         self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
     ) -> None:
-        self.hydra_context, self.config = hydra_context, config
+        self.hydra_context = hydra_context
+        self.config = config
 
-    def sweep(self, arguments: list[str]) -> "Ending":
+    def sweep(self, arguments: list[str]) -> "CommandResult":
         from bidexp.command import Command
 
-        return self.conduct(Command(arguments, multirun=True))
+        return self.run(Command(arguments, multirun=True))
 
-    def conduct(self, command: "Command") -> "Ending":
+    def run(self, command: "Command") -> "CommandResult":
         from .sweep import Sweep
 
         assert self.hydra_context is not None and self.config is not None
-        return Sweep(command, self.hydra_context, self.config).conduct()
+        return Sweep(command, self.hydra_context, self.config).run()

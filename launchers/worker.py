@@ -15,15 +15,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from omegaconf import DictConfig
 
-from bidexp.config.compose import importable
-from bidexp.interfaces import InputError
-from bidexp.simulate import simulate
-from bidexp.store.folder import Folder, Job, Outcome, atomically, write_text
-from bidexp.store.provenance import without_secrets
-from bidexp.tally import Point
+from bidexp.config.build import assemble
+from bidexp.config.problem import Problem, state_problem
+from bidexp.config.user_code import importable
+from bidexp.interfaces import Array, ComponentError, InputError
+from bidexp.simulate import Simulation, simulate
+from bidexp.store.curves import by_repeat
+from bidexp.store.files import atomically, write_text
+from bidexp.store.folder import Folder, Job, Outcome
+from bidexp.store.provenance import changed_files, fingerprint, refuse, without_secrets
+from bidexp.trace import Trace
 
-#: From a job's projections so far (percent of the run: objective), whether to give it up.
-Hopeless = Callable[[dict[int, float]], bool]
+#: From the objective's mean after each number of repeats so far, whether to give a job up.
+ShouldPrune = Callable[[dict[int, float]], bool]
 
 
 class Stopped(Exception):
@@ -34,90 +38,119 @@ class Stopped(Exception):
 class Worker:
     folder: Folder
     paths: Sequence[Path]  # where the user's classes are; the last is the working folder
-    objective: str | None = None  # the total to project, in a search
-    hopeless: Hopeless | None = None
+    objectives: Sequence[str] = ()  # the metrics that the job must report, beside its env's
+    trace: int = 0  # repeats
+    should_prune: ShouldPrune | None = None
 
     def __call__(self, launch: DictConfig) -> None:
         self.work(self.folder.job(launch.job))
 
     def work(self, job: Job) -> None:
         importable(self.paths)
-        os.chdir(
-            self.paths[-1]
-        )  # a cluster's workers start elsewhere, and data paths may be relative
+        # A cluster's workers start elsewhere, and data paths may be relative.
+        os.chdir(self.paths[-1])
         began = time.process_time()
-        watch = _Watch(self, job)
         try:
-            watch.report(0.0)
             with warnings.catch_warnings():
                 # Overflows on the way to a NaN add nothing to the error that follows them.
                 warnings.simplefilter("ignore", RuntimeWarning)
-                columns, means, facts = simulate(job.config, watch)
-            with atomically(job.curves) as scratch:
-                pq.write_table(pa.table(columns), scratch)
+                outcome = self._run(job, began)
         except Stopped:
             return
         except Exception as error:
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
+            if _from_scheduler(error):
+                # Like a killed job, it has not failed, and is left for `resume`.
+                job.stopped.touch()
+                return
             kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
             write_text(job.path / "traceback.txt", without_secrets(traceback.format_exc()))
             reason = without_secrets(kind + " ".join(str(error).split()))[:500]
-            job.end(Outcome("failed", time.process_time() - began, reason))
-            return
-        last = columns["step"] == columns["step"].max()
-        repeats = len(np.unique(columns["repeat"]))
-        totals = {
-            name: float(np.nansum(column[last]) / repeats)
-            for name, column in columns.items()
-            if name not in ("repeat", "agent", "step", *means)
-        }
-        projections = {str(percent): value for percent, value in watch.projections.items()}
-        seconds = time.process_time() - began
-        if watch.pruned:
-            job.end(Outcome("pruned", seconds, "", {}, means, projections))
-        else:
-            job.end(Outcome("finished", seconds, "", totals, means, projections, facts))
+            outcome = Outcome("failed", time.process_time() - began, reason)
+        job.end(outcome)
+        job.first_repeats.unlink(missing_ok=True)
+
+    def _run(self, job: Job, began: float) -> Outcome:
+        progress = _Progress(self.folder, job)
+        progress(0.0)
+        problem = _check_source(job)
+        objective = next(iter(self.objectives), problem.objective)
+        running_means: dict[int, float] = {}
+
+        def go_on(so_far: Simulation) -> bool:
+            assert self.should_prune is not None
+            running_means[so_far.repeats] = _totals(so_far).get(objective, np.nan)
+            return not self.should_prune(running_means)
+
+        trace = Trace(self.trace, len(problem.budgets)) if self.trace else None
+        # A trace needs the first repeats to be run.
+        done_before = None if trace else _read_columns(job.first_repeats)
+        config = job.record.config
+        simulation = simulate(config, progress, self.should_prune and go_on, trace, done_before)
+        _check_source(job)  # its repeats may have been built more than once
+        totals = _totals(simulation)
+        for name in {problem.objective, *self.objectives} - totals.keys():
+            raise ComponentError(f"no component reported the objective, {name}")
+        with atomically(job.curves) as scratch:
+            pq.write_table(pa.table(simulation.columns), scratch)
+        if trace:
+            with atomically(job.trace) as scratch:
+                pq.write_table(pa.table(trace.columns()), scratch)
+        finished = simulation.repeats == job.record.config.values["repeats"]
+        return Outcome(
+            status="finished" if finished else "pruned",
+            seconds=time.process_time() - began,
+            totals=totals if finished else {},
+            running_means={str(repeats): mean for repeats, mean in running_means.items()},
+            facts=simulation.facts,
+            metrics=list(simulation.metrics.values()),
+            problem=problem,
+        )
 
 
-class _Watch:
-    """Reports a job's progress, and asks at each tenth of the run whether to go on."""
+def _from_scheduler(error: BaseException | None) -> bool:
+    """submitit raises a timeout or preemption inside the job, where other errors may wrap it."""
+    while error is not None and not type(error).__module__.startswith("submitit"):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
-    def __init__(self, worker: Worker, job: Job) -> None:
-        self._worker, self._job = worker, job
-        self._points, self._reported, self._percent = job.config["points"], -np.inf, 0
-        self.projections: dict[int, float] = {}
-        self.pruned = False
 
-    def report(self, done: float) -> None:
+def _read_columns(path: Path) -> dict[str, Array] | None:
+    if not path.exists():
+        return None
+    table = pq.read_table(path)
+    return {name: table[name].to_numpy() for name in table.column_names}
+
+
+def _check_source(job: Job) -> Problem:
+    """Refuse to run other code or data than the job's record names."""
+    built = assemble(job.record.config)
+    refuse("run the job as planned", changed_files(job.record.source, fingerprint(built.parts)))
+    return state_problem(job.record.config, built)
+
+
+def _totals(simulation: Simulation) -> dict[str, float]:
+    """Each final figure's mean over repeats."""
+    metrics = [metric for metric in simulation.metrics.values() if metric.final]
+    return {one.name: float(by_repeat(simulation.columns, one)[:, -1].mean()) for one in metrics}
+
+
+class _Progress:
+    """Writes a job's progress to its folder, and looks there for the order to stop."""
+
+    def __init__(self, folder: Folder, job: Job) -> None:
+        self._folder = folder
+        self._job = job
+        self._reported = -np.inf
+
+    def __call__(self, done: float) -> bool:
         if time.monotonic() > self._reported + 0.25:
-            if self._worker.folder.stop.exists():
+            if self._folder.stop.exists():
                 raise Stopped
             self._job.progress.write_bytes(b"." * int(100 * done))
             self._reported = time.monotonic()
-
-    def __call__(self, done: float, curves: list[list[Point]]) -> bool:
-        self.report(done)
-        objective, hopeless = self._worker.objective, self._worker.hopeless
-        percent = 10 * (10 * len(curves) // self._points)
-        # Percentages only rise, so later batches of repeats are not judged again.
-        if objective and self._percent < percent:
-            self._percent = percent
-            if percent < 100 and all(objective in point.totals for point in curves[-1]):
-                totals = [sum(point.totals[objective].mean() for point in row) for row in curves]
-                self.projections[percent] = project(totals, self._points)
-                self.pruned = hopeless is not None and hopeless(self.projections)
-        return not self.pruned
-
-
-def project(totals: Sequence[float], points: int) -> float:
-    """The final total if the pace of the latest quarter so far holds to the end.
-
-    Good explorers start badly, so their totals so far would mislead; their pace does not.
-    """
-    curve, span = [0.0, *totals], max(1, len(totals) // 4)
-    pace = (curve[-1] - curve[-1 - span]) / span
-    return float(curve[-1] + pace * (points - len(totals)))
+        return True
 
 
 def die_with(parent: int) -> None:

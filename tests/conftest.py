@@ -4,27 +4,36 @@ import os
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
 
-from bidexp import loop
+import bidexp
 from bidexp.config.build import assemble
 from bidexp.config.single import job_config
 from bidexp.interfaces import Run
+from bidexp.loop import Loop
 from bidexp.simulate import simulate
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 # Hydra makes garbage quickly, and with torch loaded each full collection takes a long time.
 gc.set_threshold(50_000, 20, 100)
-for variable in ("MLFLOW_TRACKING_URI", "BIDEXP_STUDY_STORAGE", "RAY_ADDRESS"):
+for variable in (
+    "MLFLOW_TRACKING_URI",
+    "MLFLOW_EXPERIMENT_NAME",
+    "BIDEXP_STUDY_STORAGE",
+    "RAY_ADDRESS",
+):
     os.environ.pop(variable, None)
 
 ROOT = Path(__file__).parent.parent
+_FOLDERS = count()
 
 
 @pytest.fixture(scope="session")
@@ -32,26 +41,57 @@ def config():
     """A job's config from overrides such as "method=greedy steps=500"."""
 
     composed = cache(lambda line: job_config(line.split()))
-    return lambda line="", **more: copy.deepcopy(composed(line)) | more
+    return lambda line="", **more: copy.deepcopy(composed(line)).with_values(**more)
 
 
 @pytest.fixture(scope="session")
 def started(config):
-    """A market and its learners, ready for their first auction."""
+    """A loop and its learners, ready for their first auction."""
 
     def start(line="", **more):
         job = assemble(config(line, **more))
-        loop.start(
-            job.env, job.learners, Run(job.size.horizon, job.size.seed, range(job.size.repeats))
-        )
-        return job.env, *job.learners
+        run = Run(job.size.horizon, job.size.seed, range(job.size.repeats))
+        return Loop(job.env, job.learners, run), *job.learners
 
     return start
 
 
 @pytest.fixture(scope="session")
 def curves(config):
-    return lambda line="", **more: pd.DataFrame(simulate(config(line, **more), lambda *_: True)[0])
+    return lambda line="", **more: pd.DataFrame(simulate(config(line, **more)).columns)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """`bidexp.run` in this process, with the user's own classes of tests/mine."""
+
+    def run(line, *more, **keys):
+        keys = {"store": tmp_path, "tracking": False, "config_dir": ROOT / "tests" / "mine"} | keys
+        return bidexp.run(*line.split(), *more, "hydra/launcher=basic", progress=False, **keys)
+
+    return run
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing is half of a small run, and most tests look at no figure."""
+    monkeypatch.setattr("bidexp.report.figures.figures", lambda results: [])
+
+
+@pytest.fixture
+def own(tmp_path):
+    """Writes a class into a config folder, as the option `mine` of its group."""
+    folder = tmp_path / f"own_{next(_FOLDERS)}"
+
+    def write(group, source, settings="", option="mine"):
+        module = f"{folder.name}_{group}_{option}"
+        (folder / group).mkdir(parents=True, exist_ok=True)
+        header = "import numpy as np\nfrom dataclasses import replace\nimport bidexp\n"
+        (folder / f"{module}.py").write_text(header + textwrap.dedent(source))
+        (folder / group / f"{option}.yaml").write_text(f"{settings}\n_target_: {module}.Mine")
+        return folder
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -64,12 +64,10 @@ def test_a_merge_pairs_only_results_from_the_same_worlds(tmp_path):
 
     folders = [run("bidder.shading=0.8"), run("bidder.shading=0.9"), run("seed=3")]
     merged = bidexp.merge([*folders, folders[0]])
-    assert list(merged.results.columns[:4]) == ["method", "seed", "bidder.shading", "repeat"]
+    assert list(merged.results.columns[:4]) == ["method", "bidder", "seed", "bidder.shading"]
     assert len(merged.results) == 15 and len(bidexp.load(merged.folder).results) == 15
-    rows = [
-        row for row in (merged.folder / "cells.tex").read_text().splitlines() if "oracle" in row
-    ]
-    assert [row.count("pm") for row in rows] == [1, 2, 1]
+    assert merged.summary.comparison.tolist() == [1, 1, 2]
+    assert merged.summary.seed.tolist() == [2, 2, 3]
 
 
 def test_the_api_raises_when_a_job_fails(tmp_path):

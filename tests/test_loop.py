@@ -1,19 +1,19 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
-from bidexp import loop
-
 
 def test_blocks_equal_algorithm_1_run_one_auction_at_a_time(started):
     """Frozen networks, and every other line of the algorithm written out."""
     line = "steps=250 repeats=2 env.value_spread=0.3 allocator.interval=999 bidder.interval=999"
-    env, learner = started(line)
-    *_, (point,) = loop.play(env, [learner], 250, points=1)
+    loop, learner = started(line)
+    *_, (point,) = loop.play([250])
 
-    env, learner = started(line)
-    (block,) = env.preview()
+    loop, learner = started(line)
+    (block,) = loop.env.preview()
     estimate = learner.allocator.estimate(block.auctions)
     level, slope = learner.bidder.model.curve(block.auctions.context)
     for r in range(2):
@@ -33,22 +33,22 @@ def test_blocks_equal_algorithm_1_run_one_auction_at_a_time(started):
             wins, spend = wins + won, spend + won * bid
             if (t + 1) % 100 == 0:
                 g_bid = fresh.copy()
-        assert 0 < point.totals["wins"][r] == wins < 250
-        assert point.totals["spend"][r] == pytest.approx(spend, rel=1e-4)
+        assert 0 < point.figures["wins"][r] == wins < 250
+        assert point.figures["spend"][r] == pytest.approx(spend, rel=1e-4)
 
 
 @pytest.mark.parametrize("method", ["double_ucb", "eps_greedy"])
 def test_the_length_of_blocks_changes_nothing(totals, monkeypatch, method):
     line = f"method={method} steps=330 repeats=2 points=1"
     whole = totals(line)
-    monkeypatch.setattr(loop, "LONGEST_BLOCK", 1)
+    monkeypatch.setattr("bidexp.loop.LONGEST_BLOCK", 1)
     pd.testing.assert_frame_equal(totals(line), whole, rtol=1e-4)
 
 
 def test_no_repeats_data_reaches_another(started):
     def play(corrupt):
-        env, learner = started("steps=600 repeats=3")
-        settle = env.settle
+        loop, learner = started("steps=600 repeats=3")
+        settle = loop.env.settle
 
         def corrupted(bids):
             ((feedback, _),) = results = settle(bids)
@@ -56,9 +56,9 @@ def test_no_repeats_data_reaches_another(started):
                 feedback.won[1] = feedback.converted[1] = False
             return results
 
-        env.settle = corrupted
-        *_, (point,) = loop.play(env, [learner], 600, points=1)
-        return point.totals["regret"], learner.allocator.model.trainer.parameters[0]
+        loop.env.settle = corrupted
+        *_, (point,) = loop.play([600])
+        return point.figures["regret"], learner.allocator.model.trainer.parameters[0]
 
     (regret, weights), (other_regret, other_weights) = play(False), play(True)
     assert (regret == other_regret).tolist() == [True, False, True]
@@ -83,3 +83,27 @@ def test_double_ucb_reaches_the_published_regret_and_needs_overbidding(totals):
     assert totals().regret.mean() < 592.9
     stuck = totals("exploration.c_alc=0 exploration.c_opt=0 exploration.c_over=0")
     assert stuck.regret.mean() == pytest.approx(1906.6, abs=20)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "method=double_ucb",
+        "method=dr bidder.interval=100 env=nonlinear",
+        "method=bayes budget=pid budget.share=0.5",
+        "method=released allocator.training.steps=2 bidder.training.steps=2",
+    ],
+)
+def test_a_pickled_learner_goes_on_exactly_as_the_original(started, line):
+    loop, _ = started(f"{line} steps=700 repeats=2")
+    list(loop.play([250]))
+    copy = pickle.loads(pickle.dumps(loop))
+    ((original,),), ((restored,),) = loop.play([700]), copy.play([700])
+    np.testing.assert_equal(restored.figures, original.figures)
+
+
+@pytest.mark.parametrize("method", ["eps_greedy", "bayes", "ips bidder.interval=100"])
+def test_a_budget_for_exploring_that_never_binds_changes_nothing(totals, method):
+    line = f"method={method} steps=600 repeats=2"
+    free, capped = totals(line), totals(f"{line} budget=exploration budget.total=1e6")
+    pd.testing.assert_frame_equal(capped[free.columns], free, check_exact=True)

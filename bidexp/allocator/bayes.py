@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from bidexp.interfaces import Allocator, Array, Auctions, Brief, Estimate, Feedback, Shape, pick
-from bidexp.models.history import History
+from bidexp.models.history import History, Labelled
 from bidexp.models.laplace import Laplace, Prior
-from bidexp.models.warm_up import Quickening
+from bidexp.models.warm_up import WarmUpSchedule
 from bidexp.settings import Positive, Whole, settings
 
 #: Integrates a smooth function against a standard normal.
@@ -15,7 +15,7 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
 @settings
-class BayesAllocator(Quickening, Allocator):
+class BayesAllocator(WarmUpSchedule, Allocator):
     random_features: Whole
     gain: Positive
 
@@ -32,13 +32,17 @@ class BayesAllocator(Quickening, Allocator):
     def start(self, brief: Brief) -> None:
         super().start(brief)
         self._basis = _ad_basis(brief.features)
-        self._dims = context, ad = brief.context_dim, self._basis.shape[-1]
+        context = brief.context_dim
+        ad = self._basis.shape[-1]
+        self._dims = context, ad
         # A third of the random units see the context alone. A sixth see the ad alone, sharply
         # enough to give each ad an effect of its own.
-        shared, own = self.random_features // 3, self.random_features // 6
+        shared = self.random_features // 3
+        own = self.random_features // 6
         layers = brief.random.normal(context + ad + 1, self.random_features).astype(np.float32)
         layers[:, :-1] *= self.gain / np.sqrt(context + ad)
-        layers[:, context:-1, :shared] = layers[:, :context, shared : shared + own] = 0
+        layers[:, context:-1, :shared] = 0
+        layers[:, :context, shared : shared + own] = 0
         layers[:, context:-1, shared : shared + own] *= 4
         priors = [
             Prior(context * ad, std=2.0),
@@ -50,11 +54,12 @@ class BayesAllocator(Quickening, Allocator):
         ]
         self._features = [partial(_features, layer, context) for layer in layers]
         self.models = [Laplace(priors, features) for features in self._features]
-        self._history = History(brief.repeats, brief.steps, context + ad + 1)
+        self._history = History(brief.repeats, brief.steps, Labelled(context + ad, 1))
 
     def logits(self, auctions: Auctions) -> tuple[Array, Array]:
         """The posterior mean and standard deviation of each logit, [repeat, auction, ad]."""
-        shape, split = auctions.values.shape, self._dims[0]
+        shape = auctions.values.shape
+        split = self._dims[0]
         inputs = np.empty((*shape, sum(self._dims)), np.float32)
         inputs[..., :split] = auctions.context[:, :, None]
         inputs[..., split:] = auctions.features @ self._basis[:, None]
@@ -66,14 +71,15 @@ class BayesAllocator(Quickening, Allocator):
     def estimate(self, auctions: Auctions) -> Estimate:
         mean, std = self.logits(auctions)
         logits = mean + np.multiply.outer(_NODES.astype(np.float32), std)
-        rates, weights = 1 / (1 + np.exp(-logits.clip(-60, 60))), _WEIGHTS / _WEIGHTS.sum()
+        rates = 1 / (1 + np.exp(-logits.clip(-60, 60)))
+        weights = _WEIGHTS / _WEIGHTS.sum()
         rate = np.tensordot(weights, rates, 1)
         return Estimate(rate, np.sqrt(np.tensordot(weights, np.square(rates - rate), 1)))
 
     def observe(self, feedback: Feedback) -> None:
-        super().observe(feedback)
         ad = pick(feedback.auctions.features, feedback.bids.choice.ad) @ self._basis
-        self._history.append(feedback.auctions.context, ad, feedback.converted, keep=feedback.won)
+        inputs = np.dstack([feedback.auctions.context, ad])
+        self._history.append(Labelled(inputs, feedback.converted), keep=feedback.won)
 
     def update(self) -> None:
         for repeat, model in enumerate(self.models):
@@ -92,7 +98,8 @@ def _ad_basis(features: Array) -> Array:
 def _features(layer: Array, split: int, inputs: Array) -> Array:
     """[row, feature] from [row, context then ad]. Built with rows last, which is faster."""
     columns = np.ascontiguousarray(inputs.T)
-    context, ad = columns[:split], columns[split:]
+    context = columns[:split]
+    ad = columns[split:]
     products = len(context) * len(ad)
     features = np.ones((products + len(columns) + layer.shape[1] + 1, len(inputs)), np.float32)
     np.multiply(context[:, None], ad, out=features[:products].reshape(split, len(ad), len(inputs)))

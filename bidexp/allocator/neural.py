@@ -37,7 +37,8 @@ class NeuralAllocator(Allocator):
         from bidexp.models.plain_module import PlainModule
         from bidexp.models.rate_network import MultiHead, Network, RateModel
 
-        inputs, random = brief.context_dim + brief.features.shape[-1], brief.random.child("initial")
+        inputs = brief.context_dim + brief.features.shape[-1]
+        random = brief.random.child("initial")
         network: Network
         if self.module:
             network = PlainModule(self.module, random, inputs, self.heads)

@@ -3,15 +3,15 @@
 import numpy as np
 
 from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote, Shape
-from bidexp.models.history import History
+from bidexp.models.history import History, Labelled
 from bidexp.models.rivals import Rivals
-from bidexp.models.warm_up import Quickening
-from bidexp.models.win_curve import WinCurve
+from bidexp.models.warm_up import WarmUpSchedule
+from bidexp.models.win_curve import WinCurve, curve_inputs
 from bidexp.settings import NonNegative, Positive, Whole, settings
 
 
 @settings
-class BayesBidder(Quickening, Bidder):
+class BayesBidder(WarmUpSchedule, Bidder):
     random_features: Whole
     gain: Positive
     drift: NonNegative
@@ -22,35 +22,42 @@ class BayesBidder(Quickening, Bidder):
 
     def start(self, brief: Brief) -> None:
         super().start(brief)
-        dim, self._unit = brief.context_dim, brief.unit
+        dim = brief.context_dim
+        self._unit = brief.unit
         layers = brief.random.normal(dim + 1, self.random_features)
         layers[:, :-1] *= self.gain / np.sqrt(max(dim, 1))
         self.curves = [WinCurve(layer, self.drift) for layer in layers]
-        self._history = History(brief.repeats, brief.steps, dim + 4)
+        self._history = History(brief.repeats, brief.steps, Labelled(dim + 3, 1))
 
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
         if self.brief.rule == "second_price":
             return Quote(choice.worth)  # the best bid, whatever the win curve
-        inputs = np.dstack([auctions.context, self._log(choice.appraisal)])
+        log_value = self._log(choice.expected_value)
+        zeros = np.zeros_like(log_value)
+        inputs = curve_inputs(auctions.context, log_value, log_shortfall=zeros, log_bid=zeros)
         medians = [curve.log_median(own) for curve, own in zip(self.curves, inputs, strict=True)]
         median = self._unit * np.exp(medians)
-        across, slope, doubt = np.array([curve.slopes() for curve in self.curves]).T[..., None]
+        slopes = np.array([curve.slopes() for curve in self.curves])
+        across, slope, slope_std = slopes.T[..., None]  # each [repeat, 1]
         amount = _best_bid(median, across, choice.worth)
         for _ in range(2):
             # The curve through this quote's own chance of winning, with the slope of departures.
             quote = np.maximum(amount, 1e-12 * self._unit)
-            amount = _best_bid(quote * (median / quote) ** (across / slope), slope, choice.worth)
+            local_median = quote * (median / quote) ** (across / slope)
+            amount = _best_bid(local_median, slope, choice.worth)
         amount = np.maximum(amount, auctions.floor * (choice.worth > auctions.floor))
-        return Quote(amount, doubt=amount / slope * np.sqrt(np.minimum(doubt / slope, 1)))
+        return Quote(amount, std=amount / slope * np.sqrt(np.minimum(slope_std / slope, 1)))
 
     def observe(self, feedback: Feedback) -> None:
-        super().observe(feedback)
-        bids, bid = feedback.bids, self._log(feedback.placed)
+        auctions = feedback.auctions
+        log_bid = self._log(feedback.placed)
+        log_value = self._log(feedback.bids.choice.expected_value)
+        log_shortfall = self._log(feedback.bids.quote.amount) - log_bid
         drift = np.array([[curve.drift] for curve in self.curves])
-        logs = self._log(bids.choice.appraisal), self._log(bids.quote.amount) - bid, bid - drift
+        inputs = curve_inputs(auctions.context, log_value, log_shortfall, log_bid - drift)
         # A bid that the floor or an empty budget shaped says little about the curve near a quote.
-        informative = (feedback.placed > feedback.auctions.floor) & (abs(logs[1]) < 2)
-        self._history.append(feedback.auctions.context, *logs, feedback.won, keep=informative)
+        informative = (feedback.placed > auctions.floor) & (abs(log_shortfall) < 2)
+        self._history.append(Labelled(inputs, feedback.won), keep=informative)
 
     def update(self) -> None:
         if self.brief.rule == "first_price":

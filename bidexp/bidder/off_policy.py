@@ -33,7 +33,8 @@ class DirectBidder(WinRateBidder):
 
     def start(self, brief: Brief) -> None:
         super().start(brief)
-        self._noise, self._warm = brief.random.child("noise"), False
+        self._noise = brief.random.child("noise")
+        self._warm = False
 
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
         return super().bid(auctions, choice) if self._warm else _warm_up(choice, self._noise)
@@ -72,7 +73,8 @@ class PolicyBidder(Bidder):
         from bidexp.models.policy import GaussianPolicy
         from bidexp.models.win_network import WinModel
 
-        self._noise, self._warm = brief.random.child("noise"), False
+        self._noise = brief.random.child("noise")
+        self._warm = False
         self.policy = GaussianPolicy(brief, self.hidden, self.spread, self.training)
         network = self.win_network
         self.model = network and WinModel(brief, network.hidden, True, network.training)

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import numba
 import numpy as np
 
+from bidexp.compiled import compiled
 from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, InputError, Quote
 from bidexp.settings import settings
 
@@ -36,7 +36,8 @@ class RlbBidder(Bidder):
 
     def start(self, brief: Brief) -> None:
         assert brief.allowance is not None
-        self._episode, money = brief.allowance.episode, int(brief.allowance.total[0])
+        self._episode = brief.allowance.episode
+        money = int(brief.allowance.total[0])
         if self._episode * (money + 1) > _MOST_CELLS:
             raise InputError(
                 f"RLB's table is limited to {_MOST_CELLS:,} cells of auctions × money; "
@@ -56,10 +57,10 @@ class RlbBidder(Bidder):
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
         rate = np.full(choice.rate.shape, self._rate) if self.mean_rate_only else choice.rate
         first = auctions.step[0] % self._episode
-        return Quote(rate, money_worth=self._worth[first : first + len(auctions.step)])
+        return Quote(rate, value_function=self._worth[first : first + len(auctions.step)])
 
 
-@numba.njit(cache=True)
+@compiled
 def _values(prices: Array, rate: float, auctions: int, money: int) -> Array:
     """Expected conversions V, [auctions left, money left], given each price's probability."""
     values = np.zeros((auctions, money + 1))

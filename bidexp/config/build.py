@@ -1,14 +1,17 @@
 """From a job's config to its components. Building is cheap, so it doubles as the check."""
 
+import inspect
 import sys
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import pydantic
-from hydra.utils import instantiate
 
-from bidexp.config.keys import GROUPS, LEARNER_GROUPS, Config, flatten
-from bidexp.config.memory import check_rows, repeats_at_once
+from bidexp.config import user_code
+from bidexp.config.instantiate import explain, instantiate
+from bidexp.config.job import JobConfig, Options
+from bidexp.config.keys import GROUPS, LEARNER_GROUPS, Config
+from bidexp.config.machine import check_device, check_rows, repeats_at_once
 from bidexp.interfaces import (
     Allocator,
     Bidder,
@@ -20,7 +23,10 @@ from bidexp.interfaces import (
     Part,
 )
 from bidexp.keywords.arms import ArmEnv, Instance, Policy
+from bidexp.keywords.loop import METRICS as KEYWORD_METRICS
 from bidexp.learner import Learner
+from bidexp.market.ledger import ledger_metrics
+from bidexp.metrics import STANDARD, Metric
 from bidexp.settings import Count, Whole, settings
 
 _KINDS: dict[str, tuple[type[Part], ...]] = {
@@ -39,6 +45,7 @@ _NEEDS = {
     "log": "env=replay",
     "given_rate": "a log with a predicted rate (its pctr column)",
     "past": "training data (env.train_path, env.train_share or bidder.totals)",
+    "first_price": "a first-price market",
     "second_price": "env.rule=second_price",
     "truth": "a simulated market, whose truth is known",
     "best_bid": "rivals whose way of bidding is known, or second price",
@@ -74,8 +81,31 @@ class AuctionJob:
         return [self.env, *self.components]
 
     @property
+    def on_log(self) -> bool:
+        return "log" in self.env.offers()
+
+    @property
+    def steps(self) -> int:
+        """The run's length, which a log may cut."""
+        shape = self.env.shape(self.size.horizon)
+        return shape.steps if shape else self.size.horizon
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        """What is declared of the figures that it will report."""
+        declared = [STANDARD[self.env.objective]] if self.env.objective in STANDARD else []
+        for learner in self.learners:
+            declared += [*ledger_metrics(learner.budget.allowance()), *learner.metrics]
+        return {metric.name: metric for metric in (*declared, *self.env.metrics)}
+
+    @property
     def repeats_at_once(self) -> int:
         return repeats_at_once(self.env, self.components, self.size.horizon, self.size.device)
+
+    def check_machine(self) -> None:
+        """Raise `InputError` unless this machine has its device, and memory for one repeat."""
+        check_device(self.size.device)
+        _ = self.repeats_at_once
 
 
 @dataclass(frozen=True)
@@ -89,93 +119,88 @@ class ArmJob:
     def parts(self) -> list[Part]:
         return [self.env, self.policy]
 
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        return {metric.name: metric for metric in KEYWORD_METRICS}
 
-def assemble(config: Config) -> AuctionJob | ArmJob:
-    """Build a job's components, or raise an `InputError` that names the key at fault."""
-    sizes = {key: config[key] for key in config if key not in (*GROUPS, "options", "learners")}
+    def check_machine(self) -> None:
+        check_device(self.size.device)
+
+
+def assemble(config: JobConfig) -> AuctionJob | ArmJob:
+    """Build a job's components, or raise an `InputError` that names the key at fault.
+
+    The user's classes are those now on disk, even if this process has run earlier versions.
+    """
+    user_code.forget_edited()
+    while True:
+        loaded = set(sys.modules)
+        job = _assemble(config)
+        if user_code.settle(user_code.modules_of(job.parts), loaded):
+            return job
+
+
+def _assemble(config: JobConfig) -> AuctionJob | ArmJob:
+    sizes = {key: value for key, value in config.values.items() if key not in GROUPS}
     try:
         size = Size(**sizes)
     except pydantic.ValidationError as error:
-        raise explain(error, "", config) from error
-    _check_device(size.device)
-    env = _build("env", config)
+        raise explain(error, "", sizes) from error
+    env = _build("env", config.values)
     if isinstance(env, ArmEnv):
         return _arm_job(size, env, _parts(env, config))
     if size.steps is None and "log" not in env.offers():
         raise InputError("steps: only a log has a length of its own; give a number")
-    nodes = config.get("learners") or [config] * env.learners
-    job = AuctionJob(size, env, [Learner(**_parts(env, node)) for node in nodes])
-    check_rows(size.repeats * len(nodes) * min(size.points, size.horizon))
-    _ = job.repeats_at_once  # refuses a job of which not even one repeat fits
+    learners = config.learners or [config] * env.learners
+    job = AuctionJob(size, env, [Learner(**_parts(env, learner)) for learner in learners])
+    objective = job.metrics.get(env.objective)
+    if objective is None or objective.direction is None or not objective.final:
+        raise InputError(
+            f"env: its objective, {env.objective}, must be among its `metrics`, with a direction"
+        )
+    check_rows(size.repeats * len(learners) * min(size.points, size.horizon))
     return job
 
 
 def _arm_job(size: Size, env: ArmEnv, parts: dict[str, Any]) -> ArmJob:
-    if parts["budget"].episode is not None:
+    request = parts["budget"].allowance()
+    if request.episode is not None:
         raise InputError("budget.episode: keywords have one budget, which is never renewed")
-    instance = env.instance(parts["budget"].total)
+    instance = env.instance(request.total)
     parts["exploration"].check(instance)
     check_rows(size.repeats * min(size.points, instance.longest + 1))
     return ArmJob(size, env, parts["exploration"], instance)
 
 
-def _parts(env: Part, config: Config) -> dict[str, Any]:
+def _parts(env: Part, config: JobConfig) -> dict[str, Any]:
     """One learner's parts, checked to fit each other and the env."""
-    parts = {group: _build(group, config) for group in LEARNER_GROUPS if group in config}
-    _check_fit({"env": env, **parts}, config["options"])
+    groups = [group for group in LEARNER_GROUPS if group in config.values]
+    parts = {group: _build(group, config.values) for group in groups}
+    _check_fit({"env": env, **parts}, config.options)
+    _check_metrics({"env": env, **parts})
+    if "budget" in parts and len(inspect.signature(parts["budget"].allowance).parameters):
+        raise InputError("budget: allowance() takes no arguments, and returns a BudgetRequest")
     return parts
 
 
-def _check_device(device: str) -> None:
-    if device != "cpu":
-        import torch
-
-        if int(device.partition(":")[2] or 0) >= torch.cuda.device_count():
-            raise InputError(f"device: torch {torch.__version__} finds no {device} on this machine")
-
-
-def trusted(node: Config) -> Any:
-    """Instantiate a node. A config is the user's own program, so its targets are allowed."""
-    targets = [value for key, value in flatten(node).items() if key.endswith("_target_")]
-    return instantiate(node, _convert_="all", _execution_whitelist_=targets)
-
-
-def explain(error: BaseException, prefix: str, node: Config) -> InputError:
-    """One line about the first fault, which names its key."""
-    if not isinstance(error, pydantic.ValidationError):
-        return InputError(f"{prefix.rstrip('.')}: {' '.join(str(error).split())}")
-    fault = error.errors()[0]
-    path: list[str] = []
-    inner: Any = node
-    for name in fault["loc"]:
-        # Beyond the config's own keys, a location only names the branches of a union.
-        if isinstance(inner, list) and isinstance(name, int):
-            path.append(str(name))
-            inner = inner[name]
-        elif isinstance(inner, dict) and (name in inner or fault["type"] == "missing"):
-            path.append(str(name))
-            inner = inner.get(str(name), {})
-    key, message = (prefix + ".".join(path)).rstrip("."), fault["msg"]
-    if fault["type"] == "unexpected_keyword_argument":
-        return InputError(f"{key}: no such key")
-    if fault["type"] == "missing":
-        return InputError(f"{key}: a value is required")
-    if fault["type"] == "value_error":
-        return InputError(f"{key}: {fault['ctx']['error']}")
-    for other in error.errors():
-        # Of a union's complaints, the one about the value says more than those about its type.
-        if not other["type"].endswith("_type") and other["loc"][:1] == fault["loc"][:1]:
-            message = other["msg"]
-            break
-    return InputError(f"{key}: {message.replace('Input should', 'must')}, not {inner!r}")
+def _check_metrics(parts: dict[str, Part]) -> None:
+    """The standard names are the market's, and no name has two owners."""
+    owners = dict.fromkeys(STANDARD, "env")
+    for group, part in parts.items():
+        for metric in part.metrics:
+            if not isinstance(metric, Metric):
+                raise InputError(f"{group}: its `metrics` must be a list of bidexp.Metric")
+            if (owner := owners.setdefault(metric.name, group)) != group:
+                raise InputError(f"{group}: the metric {metric.name} belongs to the {owner}")
 
 
 def _build(group: str, config: Config) -> Any:
-    node, kind = config.get(group), _KINDS[group]
+    node = config.get(group)
+    kind = _KINDS[group]
     if not isinstance(node, dict) or "_target_" not in node:
         raise InputError(f"{group}: the option names no class; give it a _target_")
     try:
-        part = trusted(node)
+        part = instantiate(node)
     except InputError:
         raise
     except Exception as error:
@@ -185,7 +210,7 @@ def _build(group: str, config: Config) -> Any:
     return part
 
 
-def _check_fit(parts: dict[str, Part], options: dict[str, str]) -> None:
+def _check_fit(parts: dict[str, Part], options: Options) -> None:
     offered = frozenset().union(*(part.offers() for part in parts.values()))
     for group, part in parts.items():
         for need in sorted(part.needs - offered):

@@ -1,6 +1,6 @@
 """AuctionGym's market (Jeunen, Murphy and Allison, 2023): learners bid against each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from bidexp.interfaces import (
     pick,
 )
 from bidexp.market.mechanism import settle
+from bidexp.metrics import AGAINST_TRUTH, WELFARE
 from bidexp.settings import Count, Whole, settings
 
 
@@ -31,10 +32,10 @@ class Seat(Truth):
 
     auctions: Auctions
     true_rates: Array  # [repeat, auction, ad]
-    luck: Array  # [repeat, auction]
+    uniforms: Array  # [repeat, auction]
 
     def rates(self, auctions: Auctions) -> Array:
-        return self.true_rates
+        return self.true_rates.copy()
 
     def best_bid(self, auctions: Auctions, worth: Array) -> Array:
         return worth  # under second price, the only rule that offers one
@@ -50,6 +51,8 @@ class AuctionGym(Env):
     context_dim: Count
     observed_dim: Whole
 
+    metrics = (*AGAINST_TRUTH, WELFARE)
+
     def __post_init__(self) -> None:
         if self.participants > self.learners:
             raise InputError(f"env.participants: there are only {self.learners} advertisers")
@@ -64,6 +67,13 @@ class AuctionGym(Env):
         known = {"best_bid"} if self.rule == "second_price" else set()
         return frozenset({"auctions", "worlds", "truth", self.rule, *known})
 
+    def world(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """How many advertisers there are makes the world; which methods they use does not."""
+        return dict(settings) | {"advertisers": self.learners, "agents": None}
+
+    def baseline(self, budgeted: bool) -> str:
+        return "the best response to the rivals' actual bids, in hindsight and with no budget"
+
     def shape(self, steps: int) -> Shape:
         return Shape(steps, self.observed_dim + 1, 1, self.ads, self.ads)
 
@@ -76,23 +86,30 @@ class AuctionGym(Env):
         return {"notes": [note]}
 
     def start(self, run: Run) -> Sequence[Brief]:
-        generator, size = np.random.default_rng(run.seed), (self.learners, self.ads)
+        generator = np.random.default_rng(run.seed)
+        size = (self.learners, self.ads)
         worlds = []
         for repeat in range(run.repeats.stop):
             slopes = generator.standard_normal((*size, self.context_dim))
-            values, intercepts = generator.lognormal(0.1, 0.2, size), -3 - generator.random(size)
-            worlds += [(np.dstack([slopes, intercepts]), values)] * (repeat in run.repeats)
+            values = generator.lognormal(0.1, 0.2, size)
+            intercepts = -3 - generator.random(size)
+            if repeat in run.repeats:
+                worlds.append((np.dstack([slopes, intercepts]), values))
         embeddings, values = (np.stack(part, axis=1) for part in zip(*worlds, strict=True))
         self._embeddings = embeddings.mT.astype(np.float32)  # [learner, repeat, context, ad]
-        self._contexts, self._luck = run.streams("context"), run.streams("conversions")
+        self._contexts = run.streams("context")
+        self._uniforms = run.streams("conversions")
         # All repeats invite the same advertisers to auction t, so no learner's block is ragged.
         self._invitations = Run(0, run.seed, range(1)).streams("invitations")
         # A learner knows its ads by their names alone: one-hot features of unit mean square.
         features = np.tile(np.eye(self.ads) * np.sqrt(self.ads), (len(run.repeats), 1, 1, 1))
-        self._briefs, self._seats = [], []
+        self._briefs = []
+        self._seats = []
         for learner, own in enumerate(values):
-            self._seats.append(seat := Seat())
-            random, dim = run.streams(f"learner {learner}"), self.observed_dim + 1
+            seat = Seat()
+            self._seats.append(seat)
+            random = run.streams(f"learner {learner}")
+            dim = self.observed_dim + 1
             self._briefs.append(
                 Brief(
                     run.steps,
@@ -108,10 +125,11 @@ class AuctionGym(Env):
         return self._briefs
 
     def offer(self, start: int, stop: int) -> Sequence[Auctions]:
-        size, shape = stop - start, (stop - start, self.context_dim)
+        size = stop - start
+        shape = (stop - start, self.context_dim)
         context = np.ones((self._briefs[0].repeats, size, self.context_dim + 1), np.float32)
         context[..., :-1] = self._contexts.draw(lambda rng: rng.standard_normal(shape, np.float32))
-        luck = self._luck.uniform(size)
+        uniforms = self._uniforms.uniform(size)
         draws = self._invitations.uniform(size, self.learners)[0]
         self._invited = np.ascontiguousarray(draws.argsort(axis=1)[:, : self.participants])
         observed = [*range(self.observed_dim), -1]
@@ -120,7 +138,7 @@ class AuctionGym(Env):
             whole = context.take(own, axis=1)
             seat.auctions = brief.auctions(start + own, stop, whole[..., observed])
             seat.true_rates = 1 / (1 + np.exp(whole @ -self._embeddings[learner]))
-            seat.luck = luck.take(own, axis=1)
+            seat.uniforms = uniforms.take(own, axis=1)
         return [seat.auctions for seat in self._seats]
 
     def settle(self, bids: Sequence[Bids]) -> Sequence[tuple[Feedback, Score]]:
@@ -130,8 +148,8 @@ class AuctionGym(Env):
         for seat, play, outcome in zip(self._seats, bids, outcomes, strict=True):
             rate = pick(seat.true_rates, play.choice.ad)
             worth = rate * pick(seat.auctions.values, play.choice.ad)
-            _, best = highest(seat.auctions.values, seat.true_rates)
-            feedback, sampled = outcome.reveal(seat.auctions, play, seat.luck < rate)
+            best_ad, best = highest(seat.auctions.values, seat.true_rates)
+            feedback, sampled = outcome.reveal(seat.auctions, play, seat.uniforms < rate)
             optimal = np.maximum(best - outcome.to_beat, 0)
             totals = {
                 "regret": optimal - (worth * outcome.won - outcome.paid),
@@ -140,5 +158,6 @@ class AuctionGym(Env):
                 "welfare": sampled.totals["profit"] + outcome.paid,
             }
             means = {"best_ad_rate": worth >= best, "rate_error": abs(play.estimate - rate)}
-            results.append((feedback, Score(totals, {**means, **sampled.means})))
+            hidden = {**sampled.hidden, "true_rate": rate, "best_ad": best_ad}
+            results.append((feedback, Score(totals, {**means, **sampled.means}, hidden)))
         return results

@@ -1,6 +1,6 @@
 """Replays the user's own auction log. There is no true rate, so there is no regret."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,12 @@ from bidexp.interfaces import (
     Shape,
 )
 from bidexp.market.mechanism import settle
+from bidexp.metrics import (
+    CONVERSIONS_CEILING,
+    PREDICTED_CONVERSIONS,
+    PROFIT_CEILING,
+    SURPLUS,
+)
 from bidexp.settings import Count, Positive, settings
 from bidexp.tables.source import TableSource
 
@@ -53,10 +59,17 @@ class Replay(Env, TableSource):
             raise InputError("env.train_share: give either this or env.train_path")
         if self.train_path and self.train_path.resolve() == self.path.resolve():
             raise InputError("env.train_path: it is the log being scored; use env.train_share")
+        predicted = () if self._log.rate is None else (PREDICTED_CONVERSIONS, SURPLUS)
+        self.metrics = (*predicted, CONVERSIONS_CEILING, PROFIT_CEILING)
 
     def offers(self) -> frozenset[str]:
         extras = {"given_rate": self._log.rate is not None, "past": self._past is not None}
         return frozenset({"auctions", "log", self.rule, *filter(extras.get, extras)})
+
+    def world(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """What a learner is shown or trained on leaves the auctions as they are."""
+        shown = ("features", "categories", "levels", "train_path")
+        return {key: value for key, value in settings.items() if key not in shown}
 
     def files(self) -> Sequence[Path]:
         return [path for path in (self.path, self.train_path) if path]
@@ -77,11 +90,22 @@ class Replay(Env, TableSource):
                 f"A conversion is worth {self.value:g}, less than most prices, so profit says "
                 "little. Set env.value, or compare conversions."
             )
-        return {"log": True, "notes": notes}
+        return {"notes": notes}
+
+    def overlaps(self, steps: int, other: Env, other_steps: int) -> bool:
+        from bidexp.tables.auction_log import share_rows
+
+        if not isinstance(other, Replay):
+            return False
+        ours = self._log.signatures(self._first, self._first + steps)
+        return share_rows(ours, other._log.signatures(other._first, other._first + other_steps))
 
     def start(self, run: Run) -> Sequence[Brief]:
-        shape, ones = self.shape(run.steps), np.ones((len(run.repeats), 1, 1))
-        features, values, random = ones[..., None], self.value * ones, run.streams("learner")
+        shape = self.shape(run.steps)
+        ones = np.ones((len(run.repeats), 1, 1))
+        features = ones[..., None]
+        values = self.value * ones
+        random = run.streams("learner")
         brief = Brief(
             shape.steps, shape.context_dim, features, values, self.rule, random, run.device
         )
@@ -90,12 +114,16 @@ class Replay(Env, TableSource):
 
     def limit(self, allowances: Sequence[Allowance | None]) -> None:
         """In hindsight the cheapest conversions are bought first, the last one in part."""
-        (allowance,), steps, log = allowances, self._brief.steps, self._log
+        (allowance,) = allowances
+        steps = self._brief.steps
+        log = self._log
         rows = np.flatnonzero(log.converted[self._first : self._first + steps])
-        price, bought = log.price[self._first + rows], np.ones(len(rows))
+        price = log.price[self._first + rows]
+        bought = np.ones(len(rows))
         if allowance is not None:
             order = np.lexsort((price, rows // allowance.episode))
-            episode, before = rows[order] // allowance.episode, price[order].cumsum() - price[order]
+            episode = rows[order] // allowance.episode
+            before = price[order].cumsum() - price[order]
             left = allowance.total[0] - (before - before[np.searchsorted(episode, episode)])
             share = np.divide(left, price[order], out=np.ones(len(rows)), where=price[order] > 0)
             bought[order] = share.clip(0, 1)
@@ -103,7 +131,8 @@ class Replay(Env, TableSource):
         self._ceilings = np.array([bought, bought * np.maximum(self.value - price, 0)])
 
     def offer(self, start: int, stop: int) -> Sequence[Auctions]:
-        log, self._rows = self._log, slice(self._first + start, self._first + stop)
+        log = self._log
+        self._rows = slice(self._first + start, self._first + stop)
         context = log.context(self._rows.start, self._rows.stop)
         context = np.broadcast_to(context, (self._brief.repeats, *context.shape))
         self._auctions = replace(
@@ -125,7 +154,7 @@ class Replay(Env, TableSource):
         sums = self._ceilings[:, low:high].sum(axis=1)
         for name, ceiling in zip(("conversions_ceiling", "profit_ceiling"), sums, strict=True):
             totals[name] = np.full((self._brief.repeats, 1), ceiling)
-        return [(feedback, Score(totals, score.means))]
+        return [(feedback, replace(score, totals=totals))]
 
     def _shared(self, column: Array) -> Array:
         """The block's rows for every repeat. A copy, so that no learner holds the whole log."""
@@ -154,5 +183,6 @@ class Replay(Env, TableSource):
         from bidexp.tables.auction_log import Request, read_log  # loads pandas
 
         names = tuple((str(key), name) for key, name in self.names.items() if name)
-        features, categories = tuple(self.features), tuple(self.categories)
+        features = tuple(self.features)
+        categories = tuple(self.categories)
         return read_log(path, Request(self.layout, names, features, categories, self.levels))

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from bidexp.env.worlds import bilinear, draw_worlds, tanh_network
+from bidexp.env.worlds import Bilinear, Logits, TanhNetwork, draw_worlds
 from bidexp.interfaces import (
     Allowance,
     Array,
@@ -23,8 +23,9 @@ from bidexp.interfaces import (
     highest,
     pick,
 )
-from bidexp.market.fluid import money_price
+from bidexp.market.fluid import lagrange_multipliers
 from bidexp.market.mechanism import settle
+from bidexp.metrics import AGAINST_TRUTH, ALLOCATION_REGRET, BIDDING_REGRET
 from bidexp.models.rivals import Rivals
 from bidexp.settings import Count, NonNegative, Positive, Real, Share, settings
 from bidexp.streams import Streams
@@ -36,10 +37,11 @@ class Block:
 
     auctions: Auctions
     rates: Array  # [repeat, auction, ad]
-    best_worth: Array  # [repeat, auction] value × rate of our best ad
+    best_ad: Array  # [repeat, auction]
+    best_worth: Array  # [repeat, auction] its value × rate
     rivals: Rivals
     price: Array  # [repeat, auction] the least bid that wins
-    luck: Array  # [repeat, auction] an ad converts if its rate exceeds this
+    uniforms: Array  # [repeat, auction] an ad converts if its rate exceeds this
 
 
 @settings
@@ -61,15 +63,23 @@ class SimulatedMarket(Env, Truth):
     shift_at: Share
     reserve: NonNegative
 
+    metrics = (*AGAINST_TRUTH, ALLOCATION_REGRET, BIDDING_REGRET)
+
     def offers(self) -> frozenset[str]:
-        return frozenset({"auctions", "worlds", "truth", "best_bid", "optimal_spend"})
+        return frozenset(
+            {"auctions", "worlds", "truth", "best_bid", "optimal_spend", "first_price"}
+        )
+
+    def baseline(self, budgeted: bool) -> str:
+        return "the fluid bound under the budget" if budgeted else "the best ad at its best bid"
 
     def shape(self, steps: int) -> Shape:
         return Shape(steps, self.context_dim, self.agents, self.ads, self.feature_dim)
 
     def footprint(self, shape: Shape) -> float:
         """The ads, and a block's rates and features."""
-        ads, width = (self.rivals + 1) * self.ads, 40 if self.logit == "tanh_network" else 5
+        ads = (self.rivals + 1) * self.ads
+        width = 40 if self.logit == "tanh_network" else 5
         block = min(shape.steps, 4096) * (
             ads * width + self.ads * self.feature_dim * (self.agents > 1)
         )
@@ -80,9 +90,9 @@ class SimulatedMarket(Env, Truth):
         dims = self.context_dim, self.feature_dim
         worlds = draw_worlds(run, self.rivals, self.agents, self.ads, *dims)
         if self.logit == "tanh_network":
-            self._logits = tanh_network(run, *dims)
+            self._logits: Logits = TanhNetwork(run, *dims)
         else:
-            self._logits = bilinear(worlds.matrix, unit_context=self.logit == "bilinear_unit")
+            self._logits = Bilinear(worlds.matrix, unit_context=self.logit == "bilinear_unit")
         self._run = run
         self._rival_features = worlds.rival_features.reshape(len(run.repeats), 1, -1, dims[1])
         self._rival_values = self._draw_values(run.streams("rival values"), self.rivals)
@@ -107,11 +117,12 @@ class SimulatedMarket(Env, Truth):
         return [self._block.auctions]
 
     def settle(self, bids: Sequence[Bids]) -> Sequence[tuple[Feedback, Score]]:
-        block, (play,) = self._block, bids
+        block = self._block
+        (play,) = bids
         (outcome,) = settle(bids, block.price, "first_price")
         rate = pick(block.rates, play.choice.ad)
         worth = rate * pick(block.auctions.values, play.choice.ad)
-        feedback, sampled = outcome.reveal(block.auctions, play, block.luck < rate)
+        feedback, sampled = outcome.reveal(block.auctions, play, block.uniforms < rate)
 
         expected = block.rivals.win_probability(outcome.placed) * (worth - outcome.placed)
         optimal, lost_by_ad = self._optimum(block, worth)
@@ -122,10 +133,11 @@ class SimulatedMarket(Env, Truth):
             "optimal_profit": optimal,
         }
         means = {"best_ad_rate": worth >= block.best_worth, "rate_error": abs(play.estimate - rate)}
-        return [(feedback, Score({**totals, **sampled.totals}, {**means, **sampled.means}))]
+        hidden = {**sampled.hidden, "true_rate": rate, "best_ad": block.best_ad}
+        return [(feedback, Score({**totals, **sampled.totals}, {**means, **sampled.means}, hidden))]
 
     def rates(self, auctions: Auctions) -> Array:
-        return self._block.rates
+        return self._block.rates.copy()
 
     def best_bid(self, auctions: Auctions, worth: Array) -> Array:
         return self._block.rivals.best_bid(worth)
@@ -141,7 +153,7 @@ class SimulatedMarket(Env, Truth):
         (self._allowance,) = allowances
         if self._allowance is not None:
             blocks = [(block.best_worth, block.rivals) for block in self.preview()]
-            self._money_price = money_price(blocks, self._allowance)  # [repeat, episode]
+            self._multipliers = lagrange_multipliers(blocks, self._allowance)  # [repeat, episode]
 
     def preview(self, size: int = 2000) -> Iterator[Block]:
         """The whole run's auctions, without disturbing the run itself."""
@@ -154,18 +166,20 @@ class SimulatedMarket(Env, Truth):
 
         Under a budget these are the auctions' terms of the fluid bound.
         """
-        dearness, rent = np.ones(1), np.zeros(1)
+        cost_factor = np.ones(1)
+        budget_term = np.zeros(1)
         if self._allowance is not None:
             length = self._allowance.episode
             episode = block.auctions.step // length
-            price = self._money_price[:, episode]
+            price = self._multipliers[:, episode]
             played = np.minimum(length, self._run.steps - episode * length)
-            dearness, rent = 1 + price, price * self._allowance.total[:, None] / played
-        best = block.rivals.best_profit(block.best_worth / dearness)
+            cost_factor = 1 + price
+            budget_term = price * self._allowance.total[:, None] / played
+        best = block.rivals.best_profit(block.best_worth / cost_factor)
         missed = worth < block.best_worth
         # A worth of zero is solved at once, which spares the auctions where the ad was right.
-        within_reach = block.rivals.best_profit(worth * missed / dearness)
-        return dearness * best + rent, dearness * (best - within_reach) * missed
+        within_reach = block.rivals.best_profit(worth * missed / cost_factor)
+        return cost_factor * best + budget_term, cost_factor * (best - within_reach) * missed
 
     def _open_streams(self) -> dict[str, Streams]:
         return {name: self._run.streams(name) for name in ("context", "rivals", "conversions")}
@@ -179,7 +193,8 @@ class SimulatedMarket(Env, Truth):
         )
 
     def _draw(self, start: int, stop: int, random: dict[str, Streams]) -> Block:
-        size, step = stop - start, np.arange(start, stop)
+        size = stop - start
+        step = np.arange(start, stop)
         context = random["context"].normal(size, self.context_dim)
         auctions = self._brief.auctions(step, stop, context)
         rates = self._rates(context, auctions.features[:, : 1 if self.agents == 1 else None])
@@ -188,9 +203,9 @@ class SimulatedMarket(Env, Truth):
             noise = random["rivals"].draw(lambda rng: rng.logistic(size=(size, self.rivals)))
         else:
             noise = random["rivals"].normal(size, self.rivals)
-        _, best_worth = highest(auctions.values, rates)
-        luck = random["conversions"].uniform(size)
-        return Block(auctions, rates, best_worth, rivals, rivals.price(noise), luck)
+        best_ad, best_worth = highest(auctions.values, rates)
+        uniforms = random["conversions"].uniform(size)
+        return Block(auctions, rates, best_ad, best_worth, rivals, rivals.price(noise), uniforms)
 
     def _rivals(self, step: Array, context: Array) -> Rivals:
         """Each rival knows its best ad, and bids value × (shading × rate + noise)."""

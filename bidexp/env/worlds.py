@@ -33,34 +33,44 @@ def draw_worlds(
     return Worlds(*(np.array(part) for part in zip(*worlds, strict=True)))
 
 
-def bilinear(matrix: Array, unit_context: bool) -> Logits:
+@dataclass(frozen=True)
+class Bilinear:
     """xᵀMa, divided by ‖x‖ as in the thesis's text or by √dim as in its code."""
 
-    def logits(context: Array, features: Array) -> Array:
-        length = np.linalg.norm(context, axis=-1, keepdims=True) if unit_context else None
-        taste = context @ matrix / (np.sqrt(context.shape[-1]) if length is None else length)
+    matrix: Array  # [repeat, context, feature]
+    unit_context: bool
+
+    def __call__(self, context: Array, features: Array) -> Array:
+        length = np.sqrt(context.shape[-1])
+        if self.unit_context:
+            length = np.linalg.norm(context, axis=-1, keepdims=True)
+        preference = context @ self.matrix / length
         if features.shape[1] == 1:
-            return np.asarray(taste @ features[:, 0].mT)
-        return np.asarray(np.einsum("rtf,rtaf->rta", taste, features))
-
-    return logits
+            return np.asarray(preference @ features[:, 0].mT)
+        return np.asarray(np.einsum("rtf,rtaf->rta", preference, features))
 
 
-def tanh_network(run: Run, context_dim: int, feature_dim: int, hidden: int = 32) -> Logits:
+class TanhNetwork:
     """A random network of context and ad, scaled to mean 0 and standard deviation 2."""
-    random, inputs = run.streams("network"), context_dim + feature_dim
-    # A gain of 1.5 and the biases bend the units enough for ads and contexts to interact.
-    first = (random.normal(inputs, hidden) * 1.5 / np.sqrt(inputs)).astype(np.float32)
-    bias = random.normal(1, hidden).astype(np.float32)
-    last = random.normal(hidden, 1).astype(np.float32)
 
-    def raw(context: Array, features: Array) -> Array:
-        by_context = context.astype(np.float32) @ first[:, :context_dim] + bias
-        by_ad = features.astype(np.float32) @ first[:, None, context_dim:]
+    def __init__(self, run: Run, context_dim: int, feature_dim: int, hidden: int = 32) -> None:
+        random = run.streams("network")
+        inputs = context_dim + feature_dim
+        # A gain of 1.5 and the biases bend the units enough for ads and contexts to interact.
+        self._first = (random.normal(inputs, hidden) * 1.5 / np.sqrt(inputs)).astype(np.float32)
+        self._bias = random.normal(1, hidden).astype(np.float32)
+        self._last = random.normal(hidden, 1).astype(np.float32)
+        sample = self._raw(random.normal(4000, context_dim), random.normal(4000, 1, feature_dim))
+        self._mean = sample.mean(axis=1, keepdims=True)
+        self._std = sample.std(axis=1, keepdims=True)
+
+    def __call__(self, context: Array, features: Array) -> Array:
+        return np.asarray(2 * (self._raw(context, features) - self._mean) / self._std)
+
+    def _raw(self, context: Array, features: Array) -> Array:
+        split = context.shape[-1]
+        by_context = context.astype(np.float32) @ self._first[:, :split] + self._bias
+        by_ad = features.astype(np.float32) @ self._first[:, None, split:]
         units = np.tanh(by_context[:, :, None] + by_ad)
-        output = units.reshape(len(units), -1, hidden) @ last
+        output = units.reshape(len(units), -1, units.shape[-1]) @ self._last
         return np.asarray(output.reshape(units.shape[:3]), float)
-
-    sample = raw(random.normal(4000, context_dim), random.normal(4000, 1, feature_dim))
-    mean, std = sample.mean(axis=1, keepdims=True), sample.std(axis=1, keepdims=True)
-    return lambda context, features: 2 * (raw(context, features) - mean) / std

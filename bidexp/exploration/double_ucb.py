@@ -1,8 +1,10 @@
 """The exploration terms of Algorithm 1 (Park, 2023): lines 6, 8, 11 and 12."""
 
-import numba
+from dataclasses import replace
+
 import numpy as np
 
+from bidexp.compiled import compiled
 from bidexp.interfaces import (
     Array,
     Auctions,
@@ -54,35 +56,40 @@ class DoubleUcb(Exploration):
         self._c_alc = per_agent("c_alc", self.c_alc) * brief.unit
         self._c_opt = per_agent("c_opt", self.c_opt)
         self._c_over = per_agent("c_over", self.c_over)
-        self._dice = brief.random.child("dice")
+        self._coins = brief.random.child("dice")
         self._g_alc = np.zeros((repeats, agents, dim, dim, ads))
         self._g_bid = np.tile(np.eye(dim), (repeats, 1, 1))
         self._next_g_bid = self._g_bid * self.keep_identity
 
     def choose(self, auctions: Auctions, estimate: Estimate) -> Choice:
         """Line 6: the ad of highest optimistic value plus count bonus."""
-        agent, ads = auctions.agent, estimate.mean.shape[-1]
+        agent = auctions.agent
+        ads = estimate.mean.shape[-1]
         optimistic = estimate.mean + self._c_opt[:, agent, None] * estimate.std
-        coin, lot, plain = np.moveaxis(self._dice.uniform(len(agent), 3), -1, 0)
+        coin, lot, plain = np.moveaxis(self._coins.uniform(len(agent), 3), -1, 0)
         forced = np.where(coin < self.epsilon, (lot * ads).astype(np.int64), -1)
-        scores, direction = auctions.values * optimistic, _direction(auctions.context)
-        ad = _choose_and_count(scores, forced, direction, agent, self._c_alc, self._g_alc)
+        scores = auctions.values * optimistic
+        ad = _choose(scores, forced, _direction(auctions.context), agent, self._c_alc, self._g_alc)
 
         if self.c_opt_bid is not None:
             optimistic = estimate.mean + self.c_opt_bid * estimate.std
-        self._plain = plain < self.plain_share
-        return choose(auctions, ad, np.where(self._plain[..., None], estimate.mean, optimistic))
+        exploring = plain >= self.plain_share
+        rates = np.where(exploring[..., None], optimistic, estimate.mean)
+        return replace(choose(auctions, ad, rates), exploring=exploring)
 
     def overbid(self, auctions: Auctions, choice: Choice, quote: Quote) -> Array:
         """Line 8: bid more where few auctions like this one have been won."""
         direction = _direction(auctions.context)
         count = np.einsum("rtc,rtc->rt", direction @ self._g_bid, direction)
         bonus = self._c_over[:, auctions.agent] * choice.value / np.sqrt(count + _COUNT_FLOOR)
-        return np.asarray(np.minimum(quote.amount + bonus * ~self._plain, self.cap * choice.value))
+        bid = quote.amount + bonus * choice.exploring
+        return np.asarray(np.minimum(bid, self.cap * choice.value))
 
     def observe(self, feedback: Feedback) -> None:
-        """Line 12."""
-        direction = _direction(feedback.auctions.context)
+        """Lines 11 and 12."""
+        auctions = feedback.auctions
+        direction = _direction(auctions.context)
+        _count_ads(feedback.bids.choice.ad, direction, auctions.agent, self._c_alc, self._g_alc)
         self._next_g_bid += (direction * feedback.won[..., None]).mT @ direction
 
     def update(self) -> None:
@@ -94,33 +101,56 @@ def _direction(context: Array) -> Array:
     return np.asarray(context / np.maximum(length, 1e-30)[..., None])
 
 
-@numba.njit(cache=True, error_model="numpy")
-def _choose_and_count(
+@compiled
+def _choose(
     scores: Array, forced: Array, direction: Array, agents: Array, c_alc: Array, g_alc: Array
 ) -> Array:
-    """Lines 6 and 11, one auction at a time, since each choice changes the next one's counts.
+    """Line 6, one auction at a time, since each choice changes the next one's counts.
 
     `scores` is [repeat, auction, ad] and `g_alc` [repeat, agent, context, context, ad].
+    The block's choices are counted on a copy, until `observe` hears which ads were played.
     """
     chosen = forced.copy()
-    _, _, dim, _, ads = g_alc.shape
+    repeats, _, dim, _, ads = g_alc.shape
     counts = np.empty(ads)
-    for r, t in np.ndindex(chosen.shape):
-        u, agent = direction[r, t], agents[t]
-        gram, weight = g_alc[r, agent], c_alc[r, agent]
-        counted = dim if weight > 0 else 0
-        counts[:] = _COUNT_FLOOR
-        for i in range(counted):
-            for j in range(dim):
+    by_agent = np.argsort(agents, kind="mergesort")
+    gram = np.empty(g_alc.shape[2:])
+    for r in range(repeats):
+        previous = -1
+        for t in by_agent:
+            agent = agents[t]
+            weight = c_alc[r, agent]
+            if weight > 0 and agent != previous:
+                gram[:] = g_alc[r, agent]
+            previous = agent
+            u = direction[r, t]
+            counts[:] = _COUNT_FLOOR
+            for i in range(dim if weight > 0 else 0):
+                for j in range(dim):
+                    for ad in range(ads):
+                        counts[ad] += u[i] * u[j] * gram[i, j, ad]
+            if forced[r, t] < 0:
+                best = -np.inf
                 for ad in range(ads):
-                    counts[ad] += u[i] * u[j] * gram[i, j, ad]
-        if forced[r, t] < 0:
-            best = -np.inf
-            for ad in range(ads):
-                score = scores[r, t, ad] + weight / np.sqrt(counts[ad])
-                if score > best:
-                    chosen[r, t], best = ad, score
-        for i in range(counted):
-            for j in range(dim):
-                gram[i, j, chosen[r, t]] += u[i] * u[j]
+                    score = scores[r, t, ad] + weight / np.sqrt(counts[ad])
+                    if score > best:
+                        chosen[r, t] = ad
+                        best = score
+            if weight > 0:
+                _count(gram, u, chosen[r, t])
     return chosen
+
+
+@compiled
+def _count_ads(ad: Array, direction: Array, agents: Array, c_alc: Array, g_alc: Array) -> None:
+    """Line 11, in place, for the ads [repeat, auction] that were played."""
+    for r, t in np.ndindex(ad.shape):
+        if c_alc[r, agents[t]] > 0:
+            _count(g_alc[r, agents[t]], direction[r, t], int(ad[r, t]))
+
+
+@compiled
+def _count(gram: Array, u: Array, ad: int) -> None:
+    for i in range(len(u)):
+        for j in range(len(u)):
+            gram[i, j, ad] += u[i] * u[j]

@@ -29,9 +29,10 @@ class Information(Exploration):
 
     def start(self, brief: Brief) -> None:
         super().start(brief)
-        self._auctions, self._wins = 0, np.zeros(brief.repeats)
+        self._auctions = 0
+        self._wins = np.zeros(brief.repeats)
         self._spent = np.zeros(brief.repeats)
-        self._starved = np.ones((brief.repeats, 1, 1))
+        self._scarcity = np.ones((brief.repeats, 1, 1))
 
     @property
     def period(self) -> int:
@@ -44,7 +45,7 @@ class Information(Exploration):
         self._clock = feedback.auctions.stop
 
     def update(self) -> None:
-        """A learner that seldom wins gets no lessons for free, so each is worth more to it.
+        """A learner that seldom wins gets little data for free, so each win teaches more.
 
         Without this, a few unlucky outcomes can leave it bidding too low ever to learn better.
         """
@@ -52,22 +53,25 @@ class Information(Exploration):
         if (allowance := self.brief.allowance) is not None:
             # Nothing is amiss if the wins are as many as the budget can pay for.
             shortage *= self._spent < 0.5 * allowance.total * self._clock / allowance.episode
-        self._starved = np.sqrt(np.maximum(shortage, 1))[:, None, None]
+        self._scarcity = np.sqrt(np.maximum(shortage, 1))[:, None, None]
 
     def choose(self, auctions: Auctions, estimate: Estimate) -> Choice:
         """What a win would teach is added to the rate, so the bidder pays for it as for a sale."""
-        mean, std = estimate.mean, estimate.std
-        # The share of an outcome's variance that is ignorance, priced in this auction's best rate.
-        ignorance = np.square(std) / np.maximum(mean * (1 - mean), 1e-12)
-        bonus = self.c_opt * std + self.c_info * ignorance * mean.max(axis=-1, keepdims=True)
-        rates = mean + np.minimum(bonus * self._starved, 1) * self._usefulness(auctions)[:, None]
+        mean = estimate.mean
+        std = estimate.std
+        # The share of an outcome's variance that is due to the unknown rate.
+        uncertain_share = np.square(std) / np.maximum(mean * (1 - mean), 1e-12)
+        best_rate = mean.max(axis=-1, keepdims=True)
+        bonus = self.c_opt * std + self.c_info * uncertain_share * best_rate
+        bonus = np.minimum(bonus * self._scarcity, 1)
+        rates = mean + bonus * self._fading(auctions)[:, None]
         return choose(auctions, (auctions.values * rates).argmax(axis=-1), rates)
 
     def overbid(self, auctions: Auctions, choice: Choice, quote: Quote) -> Array:
         """A step up or down by the toss of a coin, which shows the win curve's slope."""
         sign = np.where(self.brief.random.uniform(len(auctions.step)) < 0.5, -1, 1)
-        step = self.c_dither * self._usefulness(auctions) * quote.doubt
+        step = self.c_dither * self._fading(auctions) * quote.std
         return np.asarray(quote.amount + sign * np.minimum(step, quote.amount / 2))
 
-    def _usefulness(self, auctions: Auctions) -> Array:
+    def _fading(self, auctions: Auctions) -> Array:
         return np.asarray((1 - auctions.step / self.brief.steps) ** self.fade)

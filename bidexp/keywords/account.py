@@ -46,7 +46,8 @@ def read_account(
         table.require(key, ~(numbers < 0), "is negative")
     table.require("clicks", ~np.isnan(clicks) | ~(conversions > 0), "is blank beside conversions")
     table.require("conversions", ~np.isnan(conversions) | ~(clicks > 0), "is blank beside clicks")
-    clicks, conversions = np.nan_to_num(clicks), np.nan_to_num(conversions)
+    clicks = np.nan_to_num(clicks)
+    conversions = np.nan_to_num(conversions)
     table.require("conversions", conversions <= clicks, "is more than the clicks")
     priced = costs > 0
     table.require("cost_per_click", priced | (clicks == 0), "must be above zero beside clicks")
@@ -81,21 +82,25 @@ def fit_prior(clicks: Array, conversions: Array) -> tuple[float, float]:
     The hyperprior of Gelman et al. (2013, section 5.3) keeps both finite on little data.
     """
 
-    def surprise(point: Array) -> float:
-        rate, weight = expit(point[0]), np.exp(point[1])
-        hits, misses = rate * weight, (1 - rate) * weight
+    def loss(point: Array) -> float:
+        rate = expit(point[0])
+        weight = np.exp(point[1])
+        hits = rate * weight
+        misses = (1 - rate) * weight
         evidence = betaln(hits + conversions, misses + clicks - conversions) - betaln(hits, misses)
         return float(2.5 * point[1] - np.log(hits * misses) - evidence.sum())
 
     pooled = (conversions.sum() + 1) / (clicks.sum() + 2)
-    start, bounds = [logit(pooled), np.log(2 / pooled)], [(-15, 15), (np.log(2), 15)]
-    best = minimize(surprise, start, method="Nelder-Mead", bounds=bounds, tol=1e-7).x
+    start = [logit(pooled), np.log(2 / pooled)]
+    bounds = [(-15, 15), (np.log(2), 15)]
+    best = minimize(loss, start, method="Nelder-Mead", bounds=bounds, tol=1e-7).x
     return float(expit(best[0])), float(np.exp(best[1]))
 
 
 def _without_totals(table: Table) -> tuple[Table, list[str]]:
     """Consoles add rows of totals, which would otherwise pass for a well-tested keyword."""
-    labels, clicks = table.text["keyword"], np.nan_to_num(table.numbers["clicks"])
+    labels = table.text["keyword"]
+    clicks = np.nan_to_num(table.numbers["clicks"])
     totals = np.array(labels.str.match(r"(grand )?totals? ?:", case=False), bool)
     sums = (2 * clicks == clicks[~totals].sum()) & (clicks > 0)
     named = labels.str.fullmatch(r"(grand )?totals?|sum|summe|gesamt|", case=False).to_numpy(bool)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bidexp.interfaces import Array, Part
+from bidexp.interfaces import Array, Market, Part
 
 #: A policy's answer for a repeat that has finished testing.
 STOP = -1
@@ -91,27 +91,29 @@ class Posteriors:
         number = self._numbers.setdefault((root, counts), len(self.arms))
         if number == len(self.arms):
             if number == len(self.mean):
-                tables = self.mean, self.rewards, self.prior, self._next
-                self.mean, self.rewards, self.prior, self._next = (
-                    np.concatenate(
-                        [table, np.zeros_like(table, shape=(number + 64, *table.shape[1:]))]
-                    )
-                    for table in tables
-                )
+                self.mean = _extended(self.mean)
+                self.rewards = _extended(self.rewards)
+                self.prior = _extended(self.prior)
+                self._next = _extended(self._next)
             prior = tuple(weight + count for weight, count in zip(root.prior, counts, strict=True))
-            self.arms.append(arm := Arm(root.rewards, prior, root.cost))
+            arm = Arm(root.rewards, prior, root.cost)
+            self.arms.append(arm)
             self._origins.append((root, counts))
             self.mean[number] = arm.mean
-            self.rewards[number, : len(prior)], self.prior[number, : len(prior)] = (
-                arm.rewards,
-                prior,
-            )
+            self.rewards[number, : len(prior)] = arm.rewards
+            self.prior[number, : len(prior)] = prior
         return number
+
+
+def _extended(table: Array) -> Array:
+    """The table with about as many rows of zeros again."""
+    spare = np.zeros_like(table, shape=(len(table) + 64, *table.shape[1:]))
+    return np.concatenate([table, spare])
 
 
 @dataclass(frozen=True)
 class Beliefs:
-    """All that a policy may know. The loop updates the arrays in place."""
+    """All that a policy may know. The loop updates the arrays; a policy can only read them."""
 
     instance: Instance
     posteriors: Posteriors
@@ -160,6 +162,7 @@ class Policy(Part, ABC):
         """Hear the outcome of the play in each of these repeats."""
 
     def commit(self, beliefs: Beliefs) -> Array:
+        """The arm to keep once testing is over, [repeat]."""
         return np.asarray(beliefs.means.argmax(axis=1))
 
     def allot(self, instance: Instance, plays: Array) -> Array:
@@ -172,11 +175,14 @@ class Policy(Part, ABC):
         return {}
 
 
-class ArmEnv(Part, ABC):
+class ArmEnv(Market, ABC):
+    """The `env` of a keyword job."""
+
     objective: ClassVar[str] = "value"
 
     @abstractmethod
-    def instance(self, budget: float) -> Instance: ...
+    def instance(self, budget: float) -> Instance:
+        """The arms, with this much money to test them."""
 
     def bound(self, instance: Instance) -> float | None:
         """A value that no policy within the budget can expect to beat, if one is known."""

@@ -9,7 +9,7 @@ from scipy.special import betaincinv
 
 from bidexp.interfaces import Array
 from bidexp.keywords.arms import Instance
-from bidexp.keywords.lookahead import ladder, two_valued_cdfs
+from bidexp.keywords.lookahead import lookahead_lengths, two_valued_cdfs
 
 _GRID_POINTS = 256
 #: Only this many arms are considered: those that could turn out best.
@@ -18,7 +18,8 @@ _MOST_ARMS = 1500
 
 def best_batch(instance: Instance) -> Array:
     """Plays [arm] within the budget. It may leave money that would buy no gain."""
-    plays, today = np.zeros(len(instance.arms), np.int64), max(arm.mean for arm in instance.arms)
+    plays = np.zeros(len(instance.arms), np.int64)
+    today = max(arm.mean for arm in instance.arms)
     able = np.flatnonzero([len(arm.prior) == 2 and instance.depth(arm) for arm in instance.arms])
     if not len(able):
         return plays
@@ -32,23 +33,28 @@ def best_batch(instance: Instance) -> Array:
     if best.max() <= today:
         return plays
     grid = np.linspace(floor, best.max(), _GRID_POINTS)
-    rungs = np.append(0, ladder(8, 1.2, instance.longest))
-    # [arm, rung, point]
-    cdfs = np.array([two_valued_cdfs(prior[i], rewards[i], rungs, grid) for i in kept], np.float32)
-    costs = instance.costs[able[kept], None] * rungs
-    arms, rung = np.arange(len(kept)), np.zeros(len(kept), np.int64)
+    lengths = np.append(0, lookahead_lengths(8, 1.2, instance.longest))
+    # [arm, length, point]
+    cdfs = np.array(
+        [two_valued_cdfs(prior[i], rewards[i], lengths, grid) for i in kept], np.float32
+    )
+    costs = instance.costs[able[kept], None] * lengths
+    arms = np.arange(len(kept))
+    length = np.zeros(len(kept), np.int64)
     while True:
-        now, ones = cdfs[arms, rung], np.ones((1, _GRID_POINTS), np.float32)
+        now = cdfs[arms, length]
+        ones = np.ones((1, _GRID_POINTS), np.float32)
         before = np.cumprod(np.vstack([ones, now[:-1]]), axis=0)
         others = before * np.cumprod(np.vstack([ones, now[:0:-1]]), axis=0)[::-1]
         # E[max] is the top of the grid less the integral of the product of all the CDFs.
         areas = (cdfs @ others[..., None])[..., 0]
-        gains, extra = areas[arms, rung, None] - areas, costs - costs[arms, rung, None]
-        left = instance.budget + instance.slack - costs[arms, rung].sum()
+        gains = areas[arms, length, None] - areas
+        extra = costs - costs[arms, length, None]
+        left = instance.budget + instance.slack - costs[arms, length].sum()
         allowed = (extra > 0) & (extra <= left) & (gains > 1e-4)
         if not allowed.any():
-            plays[able[kept]] = rungs[rung]
+            plays[able[kept]] = lengths[length]
             return plays
         scores = np.divide(gains, extra, out=np.zeros(extra.shape), where=allowed)
         arm, step = np.unravel_index(scores.argmax(), scores.shape)
-        rung[arm] = step
+        length[arm] = step

@@ -1,6 +1,6 @@
 """Arms to test and then commit to: given outright, or an advertiser's keywords."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -52,6 +52,10 @@ class Keywords(ArmEnv, TableSource):
     def offers(self) -> frozenset[str]:
         return frozenset({"arms", "worlds"})
 
+    def world(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The size of the advised batch leaves the arms as they are."""
+        return {key: value for key, value in settings.items() if key != "batch"}
+
     def files(self) -> Sequence[Path]:
         return [self.path] if self.path else []
 
@@ -69,11 +73,13 @@ class Keywords(ArmEnv, TableSource):
         today = max(arm.mean for arm in instance.kinds)
         if not self.path:
             return {"no_exploration": today}
-        account, (rate, weight) = self._account, self._prior
+        account = self._account
+        (rate, weight) = self._prior
         clicks = allot(Instance(instance.arms, instance.budget * self.batch))
         source = "given" if self.prior_rate else "fitted across keywords"
         prior = f"The prior, {source}, is a rate of {rate:.3%} that weighs as {weight:.4g} clicks."
-        count, means = len(account.keywords), [arm.mean for arm in instance.arms]
+        count = len(account.keywords)
+        means = [arm.mean for arm in instance.arms]
         rates = (account.conversions + rate * weight) / (account.clicks + weight)
         advice = {
             "keyword": account.keywords,
@@ -101,7 +107,8 @@ class Keywords(ArmEnv, TableSource):
 
     def _from_table(self) -> list[Arm]:
         """Without values the reward is a conversion. With them, it is a click's profit."""
-        account, (rate, weight) = self._account, self._prior
+        account = self._account
+        (rate, weight) = self._prior
         hits = account.conversions + rate * weight
         priors = np.column_stack([account.clicks + weight - hits, hits])
         rewards = np.tile([0.0, 1.0], (len(hits), 1))
@@ -138,14 +145,18 @@ def expected_best(arms: Sequence[Arm], plays: Array) -> float:
     from scipy.stats import betabinom  # slow to import
 
     floor = max((arm.mean for arm, n in zip(arms, plays, strict=True) if not n), default=-np.inf)
-    values, rises = [np.array([floor])], [np.zeros(1)]
+    values = [np.array([floor])]
+    rises = [np.zeros(1)]
     for index in np.flatnonzero(plays).tolist():
-        (low, high), (misses, hits), count = arms[index].rewards, arms[index].prior, plays[index]
+        (low, high) = arms[index].rewards
+        (misses, hits) = arms[index].prior
+        count = plays[index]
         seen = np.arange(count + 1)
         below = np.maximum(betabinom.pmf(seen, count, hits, misses).cumsum(), 1e-300)
         values.append(low + (high - low) * (hits + seen) / (hits + misses + count))
         rises.append(np.diff(np.log(below), prepend=-1000.0))
-    points, steps = np.concatenate(values), np.concatenate(rises)
+    points = np.concatenate(values)
+    steps = np.concatenate(rises)
     order = np.argsort(-points, kind="stable")
     # From the top down, the log of P(every mean lies below this point).
     below = np.exp(-steps[order].cumsum())

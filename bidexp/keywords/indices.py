@@ -31,7 +31,8 @@ def _break_even(arm: Arm, depth: int, discount: float, fee_share: float) -> floa
 
     Its worth is convex and piecewise linear in the price, so Newton's method ends exactly.
     """
-    price, tolerance = arm.mean, 1e-14 * (arm.rewards[-1] - arm.rewards[0])
+    price = arm.mean
+    tolerance = 1e-14 * (arm.rewards[-1] - arm.rewards[0])
     if fee_share:
         price = max(price, 0.0)  # a negative fee would pay for playing
     while (plan := best_plan(arm, depth, price, price * fee_share, discount)).value > tolerance:

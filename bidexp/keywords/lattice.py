@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
+from bidexp.compiled import compiled
 from bidexp.interfaces import Array
 from bidexp.keywords.arms import Arm
 
@@ -68,11 +68,12 @@ def best_plan(
     discount this is the LP's Lagrangian and the ratio index; without a fee, the Gittins index.
     """
     states = lattice(len(arm.prior), depth)
-    prior, rewards = np.array(arm.prior, float), np.array(arm.rewards, float)
+    prior = np.array(arm.prior, float)
+    rewards = np.array(arm.rewards, float)
     return Plan(*induce(states.counts, states.children, prior, rewards, price, fee, discount, tie))
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled
 def induce(
     counts: Array,
     children: Array,
@@ -84,13 +85,19 @@ def induce(
     tie: float,
 ) -> tuple[float, float, float, Array]:
     size, outcomes = counts.shape
-    table, actions = np.empty((size, 3)), np.empty(size, np.int8)
+    table = np.empty((size, 3))
+    actions = np.empty(size, np.int8)
     for state in range(size - 1, -1, -1):
         playable = children[state, 0] < size
-        weight, mean, value, chosen, plays = 0.0, 0.0, 0.0, 0.0, 0.0
+        weight = 0.0
+        mean = 0.0
+        value = 0.0
+        chosen = 0.0
+        plays = 0.0
         for outcome in range(outcomes):
             share = prior[outcome] + counts[state, outcome]
-            weight, mean = weight + share, mean + share * rewards[outcome]
+            weight = weight + share
+            mean = mean + share * rewards[outcome]
             if playable:
                 child = children[state, outcome]
                 value += share * table[child, 0]
@@ -100,13 +107,22 @@ def induce(
         gain = mean * scale - price
         value = (1 - discount) * gain + discount * value * scale - fee if playable else -np.inf
         if gain >= max(value, 0.0) - tie:
-            actions[state], value, chosen, plays = CHOOSE, gain, 1.0, 0.0
+            actions[state] = CHOOSE
+            value = gain
+            chosen = 1.0
+            plays = 0.0
         elif value >= -tie:
             actions[state] = PLAY
-            chosen, plays = 1 - discount + discount * chosen * scale, 1 + plays * scale
+            chosen = 1 - discount + discount * chosen * scale
+            plays = 1 + plays * scale
         else:
-            actions[state], value, chosen, plays = ABANDON, 0.0, 0.0, 0.0
-        table[state, 0], table[state, 1], table[state, 2] = value, chosen, plays
+            actions[state] = ABANDON
+            value = 0.0
+            chosen = 0.0
+            plays = 0.0
+        table[state, 0] = value
+        table[state, 1] = chosen
+        table[state, 2] = plays
     return table[0, 0], table[0, 1], table[0, 2], actions
 
 
@@ -116,7 +132,7 @@ def reach(arm: Arm, depth: int, actions: Array) -> Array:
     return _reach(states.counts + np.array(arm.prior, float), states.children, actions)
 
 
-@numba.njit(cache=True)
+@compiled
 def _reach(shares: Array, children: Array, actions: Array) -> Array:
     reached = np.zeros(len(actions))
     reached[0] = 1.0

@@ -2,21 +2,21 @@
 
 import math
 
-import numba
 import numpy as np
 
+from bidexp.compiled import compiled
 from bidexp.interfaces import Array
 
 
-def ladder(dense: int, growth: float, most: int) -> Array:
+def lookahead_lengths(dense: int, growth: float, most: int) -> Array:
     """Every number of plays up to `dense`, then ever fewer, up to `most`."""
-    rungs = list(range(1, min(dense, most) + 1))
-    while rungs and rungs[-1] < most:
-        rungs.append(min(max(rungs[-1] + 1, int(rungs[-1] * growth)), most))
-    return np.array(rungs, np.int64)
+    lengths = list(range(1, min(dense, most) + 1))
+    while lengths and lengths[-1] < most:
+        lengths.append(min(max(lengths[-1] + 1, int(lengths[-1] * growth)), most))
+    return np.array(lengths, np.int64)
 
 
-@numba.njit(cache=True)
+@compiled
 def log_chance(count: int, plays: int, weight: float, others: float) -> float:
     """The log of the beta-binomial probability of `count` in `plays`."""
     ways = math.lgamma(plays + 1) - math.lgamma(count + 1) - math.lgamma(plays - count + 1)
@@ -25,19 +25,24 @@ def log_chance(count: int, plays: int, weight: float, others: float) -> float:
     return ways + seen - math.lgamma(weight + others + plays) - before
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled
 def shortfall(prior: Array, rewards: Array, plays: int, bar: float) -> float:
     """E[max(bar − mean after `plays`, 0)], for rising rewards.
 
     Counts of the two highest outcomes are summed by recurrence, and only while the mean stays
     under the bar, which for rare conversions is a few terms. Other counts are enumerated.
     """
-    low, high = len(prior) - 2, len(prior) - 1
-    weight, total = prior.sum() + plays, 0.0
+    low = len(prior) - 2
+    high = len(prior) - 1
+    weight = prior.sum() + plays
+    total = 0.0
     rise = (rewards[high] - rewards[low]) / weight
     counts = np.zeros(low + 1, np.int64)
     while True:
-        rest, others, scale, earned = plays, weight - plays, 0.0, (prior * rewards).sum()
+        rest = plays
+        others = weight - plays
+        scale = 0.0
+        earned = (prior * rewards).sum()
         for outcome in range(low):
             others -= prior[outcome]
             scale += log_chance(counts[outcome], rest, prior[outcome], others)
@@ -46,7 +51,8 @@ def shortfall(prior: Array, rewards: Array, plays: int, bar: float) -> float:
         gap = bar - (earned + rest * rewards[low]) / weight
         if gap > 0:
             scale += log_chance(0, rest, prior[high], prior[low])
-            chance, part = 1.0, 0.0
+            chance = 1.0
+            part = 0.0
             for hits in range(rest + 1):
                 part += chance * gap
                 gap -= rise
@@ -55,7 +61,9 @@ def shortfall(prior: Array, rewards: Array, plays: int, bar: float) -> float:
                 misses = rest - hits
                 chance *= misses * (prior[high] + hits) / ((hits + 1) * (prior[low] + misses - 1))
                 if chance > 1e200:
-                    chance, part, scale = chance / 1e200, part / 1e200, scale + math.log(1e200)
+                    chance = chance / 1e200
+                    part = part / 1e200
+                    scale = scale + math.log(1e200)
             total += math.exp(scale + math.log(part))
         # The next combination of the other counts, like an odometer.
         digit = 0
@@ -67,25 +75,27 @@ def shortfall(prior: Array, rewards: Array, plays: int, bar: float) -> float:
         counts[digit] += 1
 
 
-@numba.njit(cache=True, error_model="numpy")
-def two_valued_cdfs(prior: Array, rewards: Array, rungs: Array, grid: Array) -> Array:
-    """P(mean after each number of plays ≤ each point of an even grid), [rung, point].
+@compiled
+def two_valued_cdfs(prior: Array, rewards: Array, lengths: Array, grid: Array) -> Array:
+    """P(mean after each number of plays ≤ each point of an even grid), [length, point].
 
     A value between two points is split between them so as to keep its mean.
     """
-    masses = np.zeros((len(rungs), len(grid)))
-    for rung, plays in enumerate(rungs):
-        log, weight = log_chance(0, plays, prior[1], prior[0]), prior.sum() + plays
+    masses = np.zeros((len(lengths), len(grid)))
+    for length, plays in enumerate(lengths):
+        log = log_chance(0, plays, prior[1], prior[0])
+        weight = prior.sum() + plays
         least = ((prior * rewards).sum() + plays * rewards[0]) / weight
         for hits in range(plays + 1):
             mean = least + hits * (rewards[1] - rewards[0]) / weight
             place = max(float((mean - grid[0]) / (grid[1] - grid[0])), 0.0)
             if place >= len(grid) - 1:
                 break
-            chance, point = math.exp(log), int(place)
-            masses[rung, point] += chance * (point + 1 - place)
-            masses[rung, point + 1] += chance * (place - point)
+            chance = math.exp(log)
+            point = int(place)
+            masses[length, point] += chance * (point + 1 - place)
+            masses[length, point + 1] += chance * (place - point)
             misses = plays - hits
             log += math.log(misses * (prior[1] + hits) / ((hits + 1) * (prior[0] + misses - 1)))
-        masses[rung] = masses[rung].cumsum()
+        masses[length] = masses[length].cumsum()
     return masses

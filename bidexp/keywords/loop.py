@@ -1,12 +1,17 @@
 """The loop of budgeted learning: one play at a time, in many repeats at once."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from bidexp.interfaces import Array, Run
+from bidexp.interfaces import Array, ComponentError, Run
 from bidexp.keywords.arms import STOP, Beliefs, Instance, Policy, Posteriors
-from bidexp.tally import Point
+from bidexp.metrics import LP_BOUND, SPEND, VALUE
+from bidexp.tally import Point, even_marks
+
+METRICS = (VALUE, replace(SPEND, aggregation="last", never_bidding=None), LP_BOUND)
 
 
 def batch_size(instance: Instance) -> int:
@@ -15,43 +20,71 @@ def batch_size(instance: Instance) -> int:
 
 
 def begin(instance: Instance, posteriors: Posteriors, run: Run) -> Beliefs:
-    repeats, draws = len(run.repeats), _generators(run, "policy")
+    repeats = len(run.repeats)
+    draws = _generators(run, "policy")
     state = np.tile(posteriors.roots, (repeats, 1))
-    plays, spent, testing = np.zeros_like(state), np.zeros(repeats), np.ones(repeats, bool)
+    plays = np.zeros_like(state)
+    spent = np.zeros(repeats)
+    testing = np.ones(repeats, bool)
     return Beliefs(
         instance, posteriors, state, plays, spent, testing, lambda: next(draws).random(repeats)
     )
 
 
-def play(beliefs: Beliefs, policy: Policy, run: Run, points: int) -> Iterator[list[Point]]:
+def play(
+    beliefs: Beliefs, policy: Policy, run: Run, points: int, bound: float | None = None
+) -> Iterator[list[Point]]:
     """Test until the policy stops. Points lie at even numbers of plays; the last is the end."""
-    instance, size = beliefs.instance, len(run.repeats)
-    truth, luck = _draw_truth(beliefs, run), _generators(run, "luck")
-    marks = sorted({-(-instance.longest * point // points) for point in range(1, points + 1)})
-    policy.start(beliefs)
+    truth = _draw_truth(beliefs, run)
+    draws = _generators(run, "luck")
+    marks = even_marks(beliefs.instance.longest, points)
+    shown = _read_only(beliefs)
+    policy.start(shown)
     step = 0
     for mark in marks:
-        while beliefs.testing.any() and (step < mark or mark == marks[-1]):
-            chosen = policy.choose(beliefs)
-            beliefs.testing[chosen == STOP] = False
-            repeats = np.flatnonzero(beliefs.testing)
-            arms = chosen[repeats]
-            if not policy.overspends and (instance.costs[arms] > beliefs.left[repeats]).any():
-                raise ValueError(f"{type(policy).__name__} played an arm that it cannot afford")
-            outcomes = (next(luck).random(size)[repeats, None] > truth[repeats, arms]).sum(axis=1)
-            before = beliefs.state[repeats, arms]
-            beliefs.state[repeats, arms] = beliefs.posteriors.advance(before, outcomes)
-            beliefs.plays[repeats, arms] += 1
-            beliefs.spent[repeats] += instance.costs[arms]
-            policy.observe(repeats, outcomes)
+        last = mark == marks[-1]
+        while beliefs.testing.any() and (step < mark or last):
+            uniforms = next(draws).random(len(run.repeats))
+            _play_once(beliefs, policy, policy.choose(shown), truth, uniforms)
             step += 1
         means = beliefs.means
-        taken = policy.commit(beliefs) if mark == marks[-1] else means.argmax(axis=1)
-        # Within the slack, a sum above the budget is only rounding.
-        spend = np.where(
-            beliefs.left >= 0, np.minimum(beliefs.spent, instance.budget), beliefs.spent
-        )
-        yield [Point(mark, {"value": means[np.arange(size), taken], "spend": spend}, {})]
+        taken = policy.commit(shown) if last else means.argmax(axis=1)
+        figures = {"value": means[np.arange(len(means)), taken], "spend": _spend(beliefs)}
+        if bound is not None:
+            figures["lp_bound"] = np.full(len(means), bound)
+        metrics = {metric.name: metric for metric in METRICS if metric.name in figures}
+        yield [Point(mark, figures, metrics)]
+
+
+def _play_once(
+    beliefs: Beliefs, policy: Policy, chosen: Array, truth: Array, uniforms: Array
+) -> None:
+    """Play the `chosen` arm [repeat] in each repeat that goes on, and charge for it."""
+    beliefs.testing[chosen == STOP] = False
+    repeats = np.flatnonzero(beliefs.testing)
+    arms = chosen[repeats]
+    costs = beliefs.instance.costs[arms]
+    if not policy.overspends and (costs > beliefs.left[repeats]).any():
+        raise ComponentError(f"{type(policy).__name__} played an arm that it cannot afford")
+    outcomes = (uniforms[repeats, None] > truth[repeats, arms]).sum(axis=1)
+    before = beliefs.state[repeats, arms]
+    beliefs.state[repeats, arms] = beliefs.posteriors.advance(before, outcomes)
+    beliefs.plays[repeats, arms] += 1
+    beliefs.spent[repeats] += costs
+    policy.observe(repeats, outcomes)
+
+
+def _spend(beliefs: Beliefs) -> Array:
+    """Within the slack, a sum above the budget is only rounding."""
+    capped = np.minimum(beliefs.spent, beliefs.instance.budget)
+    return np.where(beliefs.left >= 0, capped, beliefs.spent)
+
+
+def _read_only(beliefs: Beliefs) -> Beliefs:
+    """Views that follow the loop's books, and through which a policy cannot change them."""
+    arrays = {name: getattr(beliefs, name) for name in ("state", "plays", "spent", "testing")}
+    views: dict[str, Any] = {name: np.broadcast_to(a, a.shape) for name, a in arrays.items()}
+    return replace(beliefs, **views)
 
 
 def _draw_truth(beliefs: Beliefs, run: Run) -> Array:

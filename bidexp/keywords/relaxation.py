@@ -55,13 +55,17 @@ def size(instance: Instance, most_plays: float = np.inf) -> int:
 def relax(instance: Instance, most_plays: float = np.inf) -> Relaxation:
     from scipy.optimize import linprog  # slow to import
 
-    copies, depth = Counter(instance.arms), depths(instance, most_plays)
+    copies = Counter(instance.arms)
+    depth = depths(instance, most_plays)
     # Rewards and money are scaled to about 1, where the solver's tolerances apply.
     unit = max(abs(reward) for arm in copies for reward in arm.rewards) or 1.0
     money = instance.budget or 1.0
     tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
-    price, fee, bound = max(0.0, *(arm.mean for arm in copies)), 0.0, np.inf
-    prices, columns = [], []
+    price = max(0.0, *(arm.mean for arm in copies))
+    fee = 0.0
+    bound = np.inf
+    prices = []
+    columns = []
     while (price, fee) not in prices:
         column = sum(n * _column(arm, depth[arm], price, fee) for arm, n in copies.items())
         reward, chosen, cost = np.asarray(column)
@@ -73,7 +77,8 @@ def relax(instance: Instance, most_plays: float = np.inf) -> Relaxation:
         if bound + master.fun * unit < 1e-10 * unit:
             break
         duals = np.maximum(-master.ineqlin.marginals, 0)
-        price, fee = float(duals[0] * unit), float(duals[1] * unit / money)
+        price = float(duals[0] * unit)
+        fee = float(duals[1] * unit / money)
     mixture = [(w, *pair) for w, pair in zip(master.x, prices, strict=True) if w > 0]
     return Relaxation(float(bound), depth, mixture)
 

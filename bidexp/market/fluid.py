@@ -18,7 +18,7 @@ from bidexp.models.rivals import Rivals
 _LEAST_DISCOUNT = 1e-9
 
 
-def money_price(blocks: Sequence[tuple[Array, Rivals]], allowance: Allowance) -> Array:
+def lagrange_multipliers(blocks: Sequence[tuple[Array, Rivals]], allowance: Allowance) -> Array:
     """The best λ, [repeat, episode], from each block's best worths [repeat, auction] and rivals."""
     worth = np.concatenate([worth for worth, _ in blocks], axis=1)
     centre = np.concatenate([rivals.centre for _, rivals in blocks], axis=1)
@@ -50,5 +50,6 @@ def _discount(worth: Array, rivals: Rivals, total: float) -> float:
     while overspend(low) > 0:
         if low <= _LEAST_DISCOUNT:
             return _LEAST_DISCOUNT
-        high, low = low, max(0.8 * low**1.5, _LEAST_DISCOUNT)
+        high = low
+        low = max(0.8 * low**1.5, _LEAST_DISCOUNT)
     return low if low == high else float(brentq(overspend, low, high, rtol=1e-5))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numba
 import numpy as np
 
-from bidexp.interfaces import Array, Auctions, Bids, Feedback, Rule, Score
+from bidexp.compiled import compiled
+from bidexp.interfaces import Array, Auctions, Bids, ComponentError, Feedback, Rule, Score, pick
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,14 @@ class Outcome:
         """Censor `converts`, which says whether the chosen ad would convert if shown."""
         converted = converts & self.won
         feedback = Feedback(auctions, bids, self.placed, self.won, self.paid, converted, self.left)
+        value = pick(auctions.values, bids.choice.ad)
         totals = {
-            "profit": bids.choice.value * converted - self.paid,
+            "profit": value * converted - self.paid,
             "spend": self.paid,
             "wins": self.won,
             "conversions": converted,
         }
-        return feedback, Score(totals, {"win_rate": self.won})
+        return feedback, Score(totals, {"win_rate": self.won}, {"price": self.to_beat})
 
 
 def settle(
@@ -53,18 +54,22 @@ def settle(
     spans = [slice(*span) for span in pairwise(edges)]
     placed = np.concatenate([play.amount for play in bids], axis=1, dtype=float)
     free = np.zeros_like(placed)
-    left, tick = np.full((repeats, len(bids)), np.inf), np.ones((repeats, len(bids)))
-    money_worth = np.empty((0, 0))
+    left = np.full((repeats, len(bids)), np.inf)
+    tick = np.ones((repeats, len(bids)))
+    value_function = np.empty((0, 0))
     for learner, play in enumerate(bids):
         if play.cap is not None:
-            left[:, learner], tick[:, learner] = play.cap.left, play.cap.tick
+            left[:, learner] = play.cap.left
+            tick[:, learner] = play.cap.tick
             free[:, spans[learner]] = play.cap.free
-        if play.quote.money_worth is not None:
-            money_worth = play.quote.money_worth
+        if play.quote.value_function is not None:
+            if len(bids) > 1:
+                raise ComponentError("bidder: a value_function needs a market with one learner")
+            value_function = play.quote.value_function
     outside = np.ascontiguousarray(outside, float)
     first_price = rule == "first_price"
     won, paid, to_beat = _scan(
-        placed, free, left, tick, money_worth, outside, seats, edges, first_price, ties_win
+        placed, free, left, tick, value_function, outside, seats, edges, first_price, ties_win
     )
     return [
         Outcome(placed[:, span], won[:, span], paid[:, span], to_beat[:, span], left[:, learner])
@@ -72,13 +77,13 @@ def settle(
     ]
 
 
-@numba.njit(cache=True)
+@compiled
 def _scan(
     placed: Array,
     free: Array,
     left: Array,
     tick: Array,
-    money_worth: Array,
+    value_function: Array,
     outside: Array,
     seats: Array,
     edges: Array,
@@ -87,18 +92,23 @@ def _scan(
 ) -> tuple[Array, Array, Array]:
     """Lowers `placed` [repeat, all learners' auctions] and `left` [repeat, learner] in place."""
     won = np.zeros(placed.shape, np.bool_)
-    paid, to_beat = np.zeros(placed.shape), np.zeros(placed.shape)
+    paid = np.zeros(placed.shape)
+    to_beat = np.zeros(placed.shape)
     for repeat in range(len(outside)):
         cursor = edges.copy()
         for auction in range(len(seats)):
-            leader, top, second = -1, 0.0, 0.0
+            leader = -1
+            top = 0.0
+            second = 0.0
             for seat in range(seats.shape[1]):
                 learner = seats[auction, seat]
-                at, money = cursor[learner], left[repeat, learner]
+                at = cursor[learner]
+                money = left[repeat, learner]
                 bid = placed[repeat, at]
-                if len(money_worth):
-                    bid = _worth_paying(bid, money_worth[auction], int(money))
-                bid = placed[repeat, at] = max(0.0, min(bid, free[repeat, at] + money))
+                if len(value_function):
+                    bid = _worth_paying(bid, value_function[auction], int(money))
+                bid = max(0.0, min(bid, free[repeat, at] + money))
+                placed[repeat, at] = bid
                 if bid > top:
                     leader, top, second = learner, bid, top
                 else:
@@ -111,17 +121,18 @@ def _scan(
                 to_beat[repeat, at] = max(floor, second if learner == leader else top)
                 if learner == leader and (top > floor or (ties_win and top == floor)):
                     price = top if first_price else to_beat[repeat, at]
-                    won[repeat, at], paid[repeat, at] = True, price
+                    won[repeat, at] = True
+                    paid[repeat, at] = price
                     unit = tick[repeat, learner]
                     charge = np.ceil(max(0.0, price - free[repeat, at]) / unit) * unit
                     left[repeat, learner] = max(0.0, left[repeat, learner] - charge)
     return won, paid, to_beat
 
 
-@numba.njit(cache=True)
-def _worth_paying(worth: float, money_worth: Array, money: int) -> float:
+@compiled
+def _worth_paying(worth: float, value_function: Array, money: int) -> float:
     """The largest whole price whose loss of future gains `worth` makes up for."""
     price = 0
-    while price < money and worth + money_worth[money - price - 1] >= money_worth[money]:
+    while price < money and worth + value_function[money - price - 1] >= value_function[money]:
         price += 1
     return float(price)

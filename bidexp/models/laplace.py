@@ -13,6 +13,7 @@ from scipy.linalg import lapack
 from scipy.special import expit
 
 from bidexp.interfaces import Array
+from bidexp.models.history import Labelled
 
 #: Growth of the data between refits, and between the updates in place.
 _REFIT, _UPDATE = 1.35, 1.02
@@ -41,7 +42,8 @@ class Laplace:
         """`features` maps inputs [row, input] to float32 [row, feature]."""
         priors = [prior for prior in priors if prior.size]
         sizes = [prior.size for prior in priors]
-        self._features, self._group = features, np.repeat(range(len(priors)), sizes)
+        self._features = features
+        self._group = np.repeat(range(len(priors)), sizes)
         self._guess = np.array([prior.std**2 / prior.size for prior in priors])
         self._adapts = np.array([prior.adapts for prior in priors])
         self._centre = np.repeat([prior.mean for prior in priors], sizes)
@@ -57,30 +59,35 @@ class Laplace:
         std = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
         return features @ self.weights.astype(np.float32), std
 
-    def learn(self, rows: Array) -> None:
-        """Catch up with all rows so far, [row, inputs then label]."""
-        if len(rows) > _REFIT * self._refitted:
-            self._refit(rows)
-            self._refitted = len(rows)
-        elif len(rows) > _UPDATE * self._seen:
-            _, gradient, curvature = self._scan(rows[self._seen :], self.weights)
+    def learn(self, rows: Labelled) -> None:
+        """Catch up with all rows so far: inputs [row, input] and a label [row, 1]."""
+        inputs = rows.inputs
+        labels = rows.label[:, 0]
+        if len(labels) > _REFIT * self._refitted:
+            self._refit(inputs, labels)
+            self._refitted = len(labels)
+        elif len(labels) > _UPDATE * self._seen:
+            new = slice(self._seen, None)
+            _, gradient, curvature = self._scan(inputs[new], labels[new], self.weights)
             self._curvature += curvature
             self._factorise()
-            self.weights += self._trusted(self._solve(gradient), rows[self._seen :])
+            self.weights += self._trusted(self._solve(gradient), inputs[new])
         else:
             return
-        self._seen = len(rows)
+        self._seen = len(labels)
 
-    def _refit(self, rows: Array) -> None:
+    def _refit(self, inputs: Array, labels: Array) -> None:
         """Newton's method, which steps back whenever it has overshot."""
-        best, step = np.inf, np.zeros_like(self.weights)
+        best = np.inf
+        step = np.zeros_like(self.weights)
         for _ in range(30):
             weights = self.weights + step
-            loss, gradient, curvature = self._scan(rows, weights)
+            loss, gradient, curvature = self._scan(inputs, labels, weights)
             if loss + self._penalty(weights) > best:
                 step /= 3
                 continue
-            self.weights, self._curvature = weights, curvature
+            self.weights = weights
+            self._curvature = curvature
             # The likelihood's quadratic model stands in for the data while the prior is tuned.
             pull = gradient + curvature @ (weights - self._centre)
             for _ in range(2):
@@ -89,23 +96,26 @@ class Laplace:
             self._factorise()
             step = self._centre + self._solve(pull) - weights
             best = loss + self._penalty(weights)
-            whole, step = step, self._trusted(step, rows[-_CHUNK // 8 :])
+            whole = step
+            step = self._trusted(step, inputs[-_CHUNK // 8 :])
             if step is whole and step @ curvature @ step < 0.2 * len(step):
                 self.weights = weights + step
                 return
 
-    def _trusted(self, step: Array, rows: Array) -> Array:
+    def _trusted(self, step: Array, inputs: Array) -> Array:
         """Shorten a step that moves logits further than the quadratic model holds."""
-        moves = self._features(rows[:, :-1]) @ step.astype(np.float32)
+        moves = self._features(inputs) @ step.astype(np.float32)
         size = float(np.sqrt(np.square(moves).mean()))
         return step if size <= _TRUST else step * _TRUST / size
 
-    def _scan(self, rows: Array, weights: Array) -> tuple[float, Array, Array]:
+    def _scan(self, inputs: Array, all_labels: Array, weights: Array) -> tuple[float, Array, Array]:
         """The negative log-likelihood, the log-likelihood's gradient, and its curvature."""
-        loss, gradient, curvature = 0.0, np.zeros_like(weights), np.zeros_like(self._curvature)
-        for start in range(0, len(rows), _CHUNK):
-            chunk = rows[start : start + _CHUNK]
-            features, labels = self._features(chunk[:, :-1]), chunk[:, -1]
+        loss = 0.0
+        gradient = np.zeros_like(weights)
+        curvature = np.zeros_like(self._curvature)
+        for start in range(0, len(inputs), _CHUNK):
+            features = self._features(inputs[start : start + _CHUNK])
+            labels = all_labels[start : start + _CHUNK]
             logits = features @ weights.astype(np.float32)
             chances = expit(logits)
             loss += float(np.logaddexp(0, logits * (1 - 2 * labels)).sum(dtype=float))

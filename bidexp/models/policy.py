@@ -6,13 +6,14 @@ Money is in units of the median ad value. Tensors are [repeat, 1, row] unless th
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from bidexp.interfaces import Array, Brief, Choice, Feedback
-from bidexp.models.history import History
+from bidexp.models.history import History, with_one
 from bidexp.models.schedule import Schedule
 from bidexp.models.training import Trainer, dense
 
@@ -30,6 +31,18 @@ class Log:
     bid: Tensor
     log_density: Tensor  # of the bid, under the policy that drew it
     reward: Tensor
+
+
+class LoggedBids(NamedTuple):
+    """The columns of the policy's history."""
+
+    inputs: Any  # the context, the estimated rate, and a 1
+    worth: Any
+    bid: Any
+    log_density: Any
+    reward: Any
+    level: Any  # of the reward model's win curve, filled in before each fit
+    slope: Any
 
 
 def log_density(bid: Tensor, mean: Tensor, std: Tensor) -> Tensor:
@@ -52,10 +65,12 @@ class GaussianPolicy:
     """From the context and the estimated rate, a mean and a spread in proportion to the worth."""
 
     def __init__(self, brief: Brief, hidden: int, spread: float, schedule: Schedule) -> None:
-        self._unit, self._inputs = brief.unit, brief.context_dim + 2
+        self._unit = brief.unit
+        self._inputs = brief.context_dim + 2
         self._batches = brief.random.child("policy batches")
-        # Inputs; then worth, bid, log density and reward; then the reward model's level and slope.
-        self.history = History(brief.repeats, brief.steps, self._inputs + 6)
+        self.history = History(
+            brief.repeats, brief.steps, LoggedBids(self._inputs, 1, 1, 1, 1, 1, 1)
+        )
         first = dense(brief.random.child("policy"), self._inputs - 1, hidden)
         start = (spread - _SPREAD[0]) / (_SPREAD[1] - _SPREAD[0])
         bias = np.tile([[0.0], [math.log(start / (1 - start))]], (brief.repeats, 1, 1))
@@ -64,38 +79,48 @@ class GaussianPolicy:
 
     def distribution(self, context: Array, choice: Choice) -> tuple[Array, Array]:
         """The bid's mean and standard deviation in money, each [repeat, auction]."""
-        inputs = np.dstack([context, choice.rate, np.ones(choice.rate.shape)]).mT
+        inputs = with_one(context, choice.rate).mT
         shares = _shares(self.trainer.parameters, self.trainer.tensor(inputs))
         mean, std = (share[:, 0].cpu().numpy() * self._worth(choice) for share in shares)
         return mean, std
 
     def observe(self, feedback: Feedback) -> None:
-        choice, quote, unit = feedback.bids.choice, feedback.bids.quote, self._unit
+        choice = feedback.bids.choice
+        quote = feedback.bids.quote
+        unit = self._unit
         reward = choice.value * feedback.converted - feedback.paid
         ones = np.ones(reward.shape)
-        money = (self._worth(choice) / unit, quote.amount / unit, quote.log_density + np.log(unit))
-        columns = feedback.auctions.context, choice.rate, ones, *money, reward / unit, ones, ones
-        self.history.append(*columns)
+        rows = LoggedBids(
+            inputs=with_one(feedback.auctions.context, choice.rate),
+            worth=self._worth(choice) / unit,
+            bid=quote.amount / unit,
+            log_density=quote.log_density + np.log(unit),
+            reward=reward / unit,
+            level=ones,
+            slope=ones,
+        )
+        self.history.append(rows)
 
     def fit(
         self, entropy: float, clip: float, curve: Callable[[Array], tuple[Array, Array]] | None
     ) -> None:
         """Climb the estimated value, then discard the data. With a win `curve` it is DR."""
-        rows = self.history.rows[:, : self.history.sizes.max()]
         if curve is not None:
-            level, slope = curve(rows[..., : self._inputs - 2])
-            rows[..., -2], rows[..., -1] = level, slope * self._unit
+            logged = self.history.filled()
+            level, slope = curve(logged.inputs[..., :-2])
+            logged.level[..., 0] = level
+            logged.slope[..., 0] = slope * self._unit
 
         def objective(parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
-            worth, bid, density, reward, level, slope = rows[:, self._inputs :].split(1, dim=1)
-            mean, std = (share * worth for share in _shares(parameters, rows[:, : self._inputs]))
+            batch = LoggedBids(*rows.split_with_sizes(self.history.widths, 1))
+            mean, std = (share * batch.worth for share in _shares(parameters, batch.inputs))
 
             def model(bids: Tensor) -> Tensor:
-                return torch.mul((level + slope * bids).sigmoid(), worth - bids)
+                chance = torch.sigmoid(batch.level + batch.slope * bids)
+                return torch.mul(chance, batch.worth - bids)
 
-            value = policy_value(
-                mean, std, Log(bid, density, reward), model if curve else None, clip
-            )
+            log = Log(batch.bid, batch.log_density, batch.reward)
+            value = policy_value(mean, std, log, model if curve else None, clip)
             gain = value + entropy * std.log()
             return gain, torch.full_like(gain, -1 / gain.shape[-1])
 

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
+from bidexp.compiled import compiled
 from bidexp.interfaces import Array
 
 #: The bid of an optimum that lies at zero, as a share of the worth. Zero itself stays out.
@@ -47,7 +47,7 @@ class Rivals:
         return profit
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled
 def _below(bid: float, centre: float, spread: float, heavy: bool) -> float:
     """The probability that one rival bids less."""
     if heavy:
@@ -55,7 +55,7 @@ def _below(bid: float, centre: float, spread: float, heavy: bool) -> float:
     return 0.5 * math.erfc((centre - bid) / spread / math.sqrt(2))
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled
 def _log_slopes(bid: float, centre: float, spread: float, heavy: bool) -> tuple[float, float]:
     """The first two derivatives of log `_below` in the bid."""
     below = _below(bid, centre, spread, heavy)
@@ -68,7 +68,7 @@ def _log_slopes(bid: float, centre: float, spread: float, heavy: bool) -> tuple[
     return ratio / spread, -ratio * (z + ratio) / spread**2
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled
 def _win_probabilities(
     bid: Array, centre: Array, spread: Array, reserve: float, heavy: bool
 ) -> Array:
@@ -81,7 +81,7 @@ def _win_probabilities(
     return chance
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled
 def _best_bids(worth: Array, centre: Array, spread: Array, reserve: float, heavy: bool) -> Array:
     """Solves (worth − bid) × d log P(win) / d bid = 1 by Newton's method within a bracket."""
     best = np.zeros(worth.shape)
@@ -89,13 +89,16 @@ def _best_bids(worth: Array, centre: Array, spread: Array, reserve: float, heavy
         value = float(worth[r, t])
         if value <= reserve:
             continue
-        low, high = 0.0, value
+        low = 0.0
+        high = value
         bid = min(float(centre[r, t].max()), 0.85 * value)
         for _ in range(100):
-            slope, curve = 0.0, 0.0
+            slope = 0.0
+            curve = 0.0
             for k in range(centre.shape[2]):
                 first, second = _log_slopes(bid, centre[r, t, k], spread[r, t, k], heavy)
-                slope, curve = slope + first, curve + second
+                slope = slope + first
+                curve = curve + second
             gap = math.log((value - bid) * slope)
             low, high = (bid, high) if gap > 0 else (low, bid)
             step = -gap / (curve / slope - 1 / (value - bid))

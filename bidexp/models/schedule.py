@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Schedule:
         return np.asarray(self.weight_decay / (1 + sizes / (self.decay_rows or np.inf)))
 
     def batches(
-        self, history: History, ready: Array, random: Streams
+        self, history: History[Any], ready: Array, random: Streams
     ) -> tuple[Array, Iterator[Array]]:
         """How many steps each repeat takes, [repeat], and their rows, [repeat, column, row].
 

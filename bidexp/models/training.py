@@ -1,6 +1,7 @@
 """Adam for parameters with a repeat axis, where each repeat trains as if it were alone."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,13 +22,24 @@ class Trainer:
     """torch.optim.Adam shares one step count, so a repeat could not start late or stop early."""
 
     def __init__(self, initial: Sequence[Array], schedule: Schedule, device: str) -> None:
-        self._schedule, self._device = schedule, device
+        self._schedule = schedule
+        self._device = device
         self._shapes = [array.shape for array in initial]
         # One flat tensor makes a step a handful of operations, however many layers there are.
         self._flat = self.tensor(np.hstack([array.reshape(len(array), -1) for array in initial]))
         self._average = self._flat.clone()
-        self._mean, self._square, self._peak = torch.zeros(3, *self._flat.shape, device=device)
+        self._mean = torch.zeros_like(self._flat)
+        self._square = torch.zeros_like(self._flat)
+        self._peak = torch.zeros_like(self._flat)
         self._steps = np.zeros(len(self._flat), np.int64)
+        self._make_views()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickling turns views into copies, which training would no longer reach."""
+        vars(self).update(state)
+        self._make_views()
+
+    def _make_views(self) -> None:
         self._live = [part.detach().requires_grad_() for part in self._split(self._flat)]
         #: What to predict with: each [repeat, ...], shaped as `initial`.
         self.parameters = self._split(self._average)
@@ -35,7 +47,9 @@ class Trainer:
     def tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(np.asarray(array, np.float32)).to(self._device)
 
-    def fit(self, objective: Objective, history: History, ready: Array, random: Streams) -> None:
+    def fit(
+        self, objective: Objective, history: History[Any], ready: Array, random: Streams
+    ) -> None:
         """One update of the repeats that are `ready` [repeat]."""
         if not ready.any():
             return
@@ -58,7 +72,8 @@ class Trainer:
     def _rates(self, steps: Array) -> Tensor:
         """The moments' rates, the step size and ε: [step, 4, repeat, 1]. Zero rates rest."""
         step = np.arange(1, steps.max() + 1)[:, None]
-        active, count = step <= steps, self._steps + step
+        active = step <= steps
+        count = self._steps + step
         self._steps += steps
         first, second = _BETAS
         correction = np.sqrt(1 - second**count)

@@ -1,6 +1,6 @@
 """One repeat's posterior over the chance of winning, learned from wins and losses alone.
 
-    logit = level(context, appraisal) + across × (log quote − drift) + slope × log(bid / quote)
+    logit = level(context, expected value) + across × (log quote − drift) + slope × log(bid / quote)
 
 A quote is high where the auction looks valuable, which is also where rivals bid high, so
 comparing quotes understates what a higher bid would win. The `slope` that sets the bid is
@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from bidexp.interfaces import Array
+from bidexp.models.history import Labelled
 from bidexp.models.laplace import Laplace, Prior
 
 #: Where prices are first guessed to lie. Losing is free, so the guess is low.
@@ -20,15 +21,19 @@ _FIRST_PRICE = 0.05
 _LEAST_SLOPE = 0.5
 #: Wins this many standard deviations from those expected mean that prices have jumped,
 #: by about this much in their logarithm.
-_SURPRISE, _JUMP = 4.0, 0.2
+_JUMP_THRESHOLD, _JUMP = 4.0, 0.2
+
+
+def curve_inputs(context: Array, log_value: Array, log_shortfall: Array, log_bid: Array) -> Array:
+    """[repeat, auction, input]. The shortfall is quote / bid, and the bid is net of the drift."""
+    return np.dstack([context, log_value, log_shortfall, log_bid])
 
 
 class WinCurve:
-    """Rows are [context, log appraisal, log(quote / bid), log bid − drift, won]."""
-
     def __init__(self, layer: Array, volatility: float) -> None:
         """`layer` is random, [context then bias, feature]. `volatility` is per auction."""
-        self._layer, self._volatility = layer.astype(np.float32), volatility
+        self._layer = layer.astype(np.float32)
+        self._volatility = volatility
         self._bumps = layer.shape[1] // 2
         priors = [
             Prior(len(layer) - 1, std=0.2),
@@ -36,44 +41,48 @@ class WinCurve:
             Prior(layer.shape[1] - self._bumps, std=1.0),
             Prior(1, std=2.0),  # the context's length
             Prior(1, std=12.0, adapts=False),  # the intercept
-            Prior(1, std=3.0, adapts=False),  # the appraisal
+            Prior(1, std=3.0, adapts=False),  # the expected value
             Prior(1, std=3.0, adapts=False),  # across − slope
             Prior(1, std=3.0, mean=4.0, adapts=False),  # across
         ]
         self._posterior = Laplace(priors, self._features)
-        self.drift, self._drift_variance, self._seen = np.log(_FIRST_PRICE), 0.0, 0
+        self.drift = np.log(_FIRST_PRICE)
+        self._drift_variance = 0.0
+        self._seen = 0
 
     def slopes(self) -> tuple[float, float, float]:
         """`across`, `slope`, and the posterior standard deviation of `slope`."""
-        (gap, across), root = self._posterior.weights[-2:], self._posterior.root
-        doubt = float(np.linalg.norm(root[-1] - root[-2]))
-        return max(across, _LEAST_SLOPE), max(across - gap, _LEAST_SLOPE), doubt
+        gap, across = self._posterior.weights[-2:]
+        root = self._posterior.root
+        std = float(np.linalg.norm(root[-1] - root[-2]))
+        return max(across, _LEAST_SLOPE), max(across - gap, _LEAST_SLOPE), std
 
     def log_median(self, inputs: Array) -> Array:
-        """The log of the quote that wins half the time, from rows' first two parts."""
-        rows = np.pad(inputs.astype(np.float32), ((0, 0), (0, 2)))
-        level = self._features(rows) @ self._posterior.weights
+        """The log of the quote that wins half the time, from inputs of no bid."""
+        level = self._features(inputs.astype(np.float32)) @ self._posterior.weights
         return np.asarray(np.clip(self.drift - level / self.slopes()[0], -50, 50))
 
-    def learn(self, rows: Array) -> None:
+    def learn(self, rows: Labelled) -> None:
         """Catch up with all rows so far."""
         # Under a flat curve, wins say nothing of the price level, and the drift would run away.
         steep = self._posterior.weights[-1] > _LEAST_SLOPE
-        if self._volatility and steep and len(rows) > self._seen:
-            self._follow_drift(rows[self._seen :])
-        self._seen = len(rows)
+        if self._volatility and steep and len(rows.label) > self._seen:
+            self._follow_drift(rows.inputs[self._seen :], rows.label[self._seen :, 0])
+        self._seen = len(rows.label)
         self._posterior.learn(rows)
 
-    def _follow_drift(self, rows: Array) -> None:
-        """A Kalman step on prices' common level. It restates `rows` at the new level, in place."""
-        features, across = self._features(rows[:, :-1]), self.slopes()[0]
-        logits, wins = features @ self._posterior.weights, rows[:, -1].sum()
+    def _follow_drift(self, inputs: Array, won: Array) -> None:
+        """A Kalman step on prices' common level. It restates the bids at that level, in place."""
+        features = self._features(inputs)
+        across = self.slopes()[0]
+        logits = features @ self._posterior.weights
+        wins = won.sum()
         chances = expit(logits)
         spreads = chances * (1 - chances)
-        variance = self._drift_variance + self._volatility**2 * len(rows)
+        variance = self._drift_variance + self._volatility**2 * len(won)
         unknown = np.square(spreads @ features @ self._posterior.root).sum()
         noise = 1 + spreads.sum() + unknown + variance * (across * spreads.sum()) ** 2
-        if (wins - chances.sum()) ** 2 > _SURPRISE**2 * noise:
+        if (wins - chances.sum()) ** 2 > _JUMP_THRESHOLD**2 * noise:
             variance += _JUMP**2
         move = 0.0
         for _ in range(3):
@@ -81,8 +90,9 @@ class WinCurve:
             step = (across * (chances.sum() - wins) - move / variance) / precision
             move += float(np.clip(step, -1.5 / across, 1.5 / across))
             chances = expit(logits - across * move)
-        rows[:, -2] -= move
-        self.drift, self._drift_variance = self.drift + move, 1 / precision
+        inputs[:, -1] -= move
+        self.drift = self.drift + move
+        self._drift_variance = 1 / precision
 
     def _features(self, inputs: Array) -> Array:
         """The context, bumps in three random directions each, tanh units, and the rest."""
@@ -91,9 +101,8 @@ class WinCurve:
         squares = np.square(units[:, : self._bumps])
         steps = np.tanh(units[:, self._bumps :] + self._layer[-1, self._bumps :])
         bumps = np.exp(-(squares + np.roll(squares, 1, 1) + np.roll(squares, 7, 1)) / 2)
-        length = np.sqrt(np.einsum("ij,ij->i", context, context) / max(context.shape[1], 1))[
-            :, None
-        ]
+        mean_square = np.einsum("ij,ij->i", context, context) / max(context.shape[1], 1)
+        length = np.sqrt(mean_square)[:, None]
         return np.hstack(
             [context, 2 * bumps, steps, 3 * length - 3, np.ones_like(length), inputs[:, -3:]]
         )

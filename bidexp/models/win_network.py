@@ -6,6 +6,7 @@ winning is level(context) + slope × bid. Bids are in units of the median ad val
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,15 +14,24 @@ from scipy.special import expit
 from torch import Tensor
 
 from bidexp.interfaces import Array, Brief, Feedback
-from bidexp.models.history import History
+from bidexp.models.history import History, with_one
 from bidexp.models.schedule import Schedule
 from bidexp.models.training import Trainer, cross_entropy_slopes, dense
+
+
+class PlacedBids(NamedTuple):
+    """The columns of the win-rate network's history."""
+
+    inputs: Any  # the context, and a 1 that spare rows lack
+    bid: Any
+    won: Any
 
 
 @cache
 def dummy_slope() -> float:
     """The slope that best fits the dummy samples P(win) = bid, for bids from 0 to 1."""
-    bids, slopes = np.linspace(0, 1, 10), np.linspace(1, 10, 901)[:, None]
+    bids = np.linspace(0, 1, 10)
+    slopes = np.linspace(1, 10, 901)[:, None]
     errors = np.square(expit(slopes * (bids - 0.5)) - bids).sum(axis=1)
     return float(slopes[errors.argmin(), 0])
 
@@ -29,10 +39,12 @@ def dummy_slope() -> float:
 class WinModel:
     def __init__(self, brief: Brief, hidden: int, log_slope: bool, schedule: Schedule) -> None:
         self._log_slope = log_slope
-        self._unit, self._inputs = brief.unit, brief.context_dim + 1
+        self._unit = brief.unit
         self._batches = brief.random.child("batches")
         self._wins = np.zeros(brief.repeats, np.int64)
-        self.history = History(brief.repeats, 2 * brief.steps, self._inputs + 2)
+        self.history = History(
+            brief.repeats, 2 * brief.steps, PlacedBids(brief.context_dim + 1, 1, 1)
+        )
         # The dummy samples ignore the context, so fitting them silences the hidden units.
         one = np.ones((brief.repeats, 1, 1))
         first = dense(brief.random.child("initial"), brief.context_dim, hidden)
@@ -48,8 +60,10 @@ class WinModel:
         return level[:, 0].cpu().numpy().astype(float), slope[:, 0].cpu().numpy() / self._unit
 
     def observe(self, feedback: Feedback) -> None:
-        context, bid, won = feedback.auctions.context, feedback.placed, feedback.won
-        self.history.append(context, np.ones(won.shape), bid / self._unit, won, keep=bid > 0)
+        context = feedback.auctions.context
+        bid = feedback.placed
+        won = feedback.won
+        self.history.append(PlacedBids(with_one(context), bid / self._unit, won), keep=bid > 0)
         self._wins += won.sum(axis=1)
 
     def fit(self) -> None:
@@ -62,19 +76,20 @@ class WinModel:
         The twins (Jeunen, Murphy and Allison, 2023) keep the slope positive when nearly all
         the rows are wins, as after a warm-up, or nearly all are losses.
         """
-        twins = self.history.rows[:, : self.history.sizes.max()].copy()
-        twins[..., self._inputs :] = 0
-        self.history.append(twins, keep=twins[..., self._inputs - 1] > 0)
+        inputs = self.history.filled().inputs
+        zeros = np.zeros(inputs.shape[:2])
+        self.history.append(PlacedBids(inputs, bid=zeros, won=zeros), keep=inputs[..., -1] > 0)
         self.fit()
         self.history.clear()
 
     def objective(self, parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
         """The mean cross-entropy."""
-        _, filled, bid, won = rows.split([self._inputs - 1, 1, 1, 1], 1)
-        level = _level(parameters, rows[:, : self._inputs])
-        logits = torch.addcmul(level, self._slope(parameters), bid)
+        batch = PlacedBids(*rows.split_with_sizes(self.history.widths, 1))
+        level = _level(parameters, batch.inputs)
+        logits = torch.addcmul(level, self._slope(parameters), batch.bid)
+        filled = batch.inputs[:, -1:]
         weights = filled / filled.sum(dim=2, keepdim=True).clamp_(min=1)
-        return logits, cross_entropy_slopes(logits, won, weights)
+        return logits, cross_entropy_slopes(logits, batch.won, weights)
 
     def _slope(self, parameters: Sequence[Tensor]) -> Tensor:
         # Learning its logarithm keeps it positive, and reaches prices of any size quickly.

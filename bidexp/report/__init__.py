@@ -1,47 +1,23 @@
-"""Tables and plots of whatever a command swept."""
+"""Shows a folder's findings: in the terminal, and as a page with its figures and tables."""
 
-import shlex
-
+from bidexp.analysis.analyse import advised, analyse
 from bidexp.analysis.results import Results
-from bidexp.command import Ending
-from bidexp.report import budgeted, comparison, markets, parameters, search
-from bidexp.report.document import Block, Note, Table, write
-from bidexp.report.groups import Sweep
+from bidexp.command import CommandResult
 from bidexp.store.folder import Folder
-
-#: Each looks at the sweep, and adds what it has to say about it, if anything.
-_SECTIONS = (
-    budgeted.advice,
-    budgeted.policies,
-    search.holdout,
-    markets.learners,
-    markets.replay,
-    markets.pacing,
-    parameters.ablation,
-    comparison.methods,
-    comparison.curves,
-    comparison.cells,
-    parameters.effects,
-    parameters.heat_maps,
-    search.history,
-)
+from bidexp.store.spreadsheet import write_csv
 
 
-def publish(folder: Folder) -> Ending:
-    """Write results.csv, curves.parquet and the report, from the jobs that have ended."""
+def publish(folder: Folder) -> CommandResult:
+    """Write the tables and the report, from the jobs that have ended."""
+    from bidexp.report.document import write_report  # loads matplotlib
+    from bidexp.report.figures import figures
+
     results = Results.load(folder)
     results.save()
-    sweep = Sweep(results)
-    blocks: list[Block] = [
-        Note(f"Job {cell.job.number} ({cell.job.name}) failed: {cell.outcome.reason}", alarm=True)
-        for cell in results.failed
-    ]
-    blocks += [block for section in _SECTIONS for block in section(sweep)]
-    write(folder.path, blocks, results.manifest)
-    tables = [block for block in blocks if isinstance(block, Table)]
+    for _, advice in advised(results):
+        for one in advice:
+            write_csv(one.frame, folder.path / f"{one.name}.csv")
+    findings = analyse(results)
+    write_report(folder, findings, figures(results))
     lines = [f"Results: {folder.path}", f"Report:  {folder.path / 'report.html'}"]
-    if (folder.path / "winner.yaml").exists():
-        folders = [str(folder.path), *search.record(sweep)["config_dirs"]]
-        options = shlex.join(word for path in folders for word in ("--config-dir", path))
-        lines.append(f"Winner:  python -m bidexp {options} --config-name winner")
-    return Ending(results, [table for table in tables if table.headline] or tables[:1], lines)
+    return CommandResult(results, findings, lines)

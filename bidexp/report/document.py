@@ -1,19 +1,21 @@
-"""The blocks of a report, written as one HTML page with its figures and tables beside it."""
+"""Writes the report: one self-contained page, with its figures and tables beside it."""
 
 import base64
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import matplotlib
-import pandas as pd
 from matplotlib.figure import Figure
 
-from bidexp.store.folder import atomically, write_text
+from bidexp.analysis.findings import Findings
+from bidexp.report.latex import latex
+from bidexp.report.plots import Plot
+from bidexp.store.files import atomically, write_text
+from bidexp.store.folder import Folder
 
 _STYLE: Any = {
     "font.size": 9,
@@ -23,50 +25,21 @@ _STYLE: Any = {
     "legend.frameon": False,
     "text.parse_math": False,  # labels hold users' text
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "bidexp",  # the same figure gives the same file
 }
+#: A longer table is folded, so that the figures after it are not pages away.
+_LONG_TABLE = 25
 
 
-@dataclass(frozen=True)
-class Table:
-    name: str  # of its file
-    title: str
-    rows: Sequence[Mapping[str, str]]
-    note: str = ""
-    headline: bool = False  # printed in the terminal too
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.rows).fillna("")
-
-
-@dataclass(frozen=True)
-class Plot:
-    name: str
-    title: str
-    draw: Callable[[Figure], None]
-    note: str = ""
-
-
-@dataclass(frozen=True)
-class Note:
-    text: str
-    alarm: bool = False
-
-
-Block = Table | Plot | Note
-
-
-def write(folder: Path, blocks: Sequence[Block], manifest: Mapping[str, Any]) -> None:
-    images = {}
-    for block in blocks:
-        if isinstance(block, Table):
-            latex = block.frame.to_latex(index=False, escape=True)
-            write_text(folder / f"{block.name}.tex", latex.replace("±", r"$\pm$"))
-        elif isinstance(block, Plot):
-            images[block.name] = base64.b64encode(_save(folder, block)).decode()
+def write_report(folder: Folder, findings: Findings, plots: Iterable[Plot]) -> None:
+    for table in findings.tables:
+        write_text(folder.path / f"{table.name}.tex", latex(table))
+    drawn = [(plot, base64.b64encode(_save(folder.path, plot)).decode()) for plot in plots]
     source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    page = jinja2.Environment(autoescape=True).from_string(source)
-    write_text(folder / "report.html", page.render(blocks=blocks, images=images, **manifest))
+    page = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
+    manifest = folder.manifest
+    html = page.render(manifest=manifest, findings=findings, plots=drawn, long=_LONG_TABLE)
+    write_text(folder.path / "report.html", html)
 
 
 def _save(folder: Path, plot: Plot) -> bytes:
@@ -75,8 +48,8 @@ def _save(folder: Path, plot: Plot) -> bytes:
         warnings.simplefilter("ignore", UserWarning)
         figure = Figure(layout="constrained")
         plot.draw(figure)
-        for suffix in ("png", "pdf"):
+        for suffix in ("png", "pdf", "svg"):
             with atomically(folder / f"{plot.name}.{suffix}") as scratch:
                 figure.savefig(scratch, dpi=130)
-            figure.set_layout_engine("none")
+            figure.set_layout_engine(None)
     return (folder / f"{plot.name}.png").read_bytes()

@@ -1,31 +1,66 @@
-"""Prints a report's headline tables."""
-
-from collections.abc import Sequence
+"""Prints the findings: the conclusions, one short table, and what to run next."""
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from bidexp.report.document import Table
+from bidexp.analysis.findings import Conclusion, Findings, Table
+from bidexp.store.lines import printable
 
-_MOST_ROWS = 24
+_WIDTH = 80
+_MOST_ROWS = 12
+#: So many conclusions fit in full, and so many as headlines.
+_MOST_IN_FULL, _MOST_HEADLINES = 4, 16
 
 
-def show(tables: Sequence[Table]) -> None:
+def show(findings: Findings) -> None:
     console = Console(highlight=False)
-    if not console.is_terminal:
-        console.width = 200
-    for table in tables:
-        frame = table.frame
-        hidden = len(frame) - _MOST_ROWS
-        grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-        for index, column in enumerate(frame.columns):
-            grid.add_column(Text(column), justify="right" if index else "left", overflow="fold")
-        rows = [[Text(text) for text in row] for row in frame.to_numpy()]
-        if hidden > 1:
-            rows[_MOST_ROWS - 1 : -1] = [[Text(f"... {hidden} more in the report")]]
-        for row in rows:
-            grid.add_row(*row)
-        console.print(Text(f"\n{table.title}", "bold"), grid)
-        console.print(Text(f"{table.note}\n", "dim"), width=min(console.width, 100))
+    console.width = min(console.width, 100) if console.is_terminal else _WIDTH
+    conclusions = findings.conclusions
+    console.print()
+    for conclusion in conclusions[:_MOST_HEADLINES]:
+        _show_conclusion(console, conclusion, len(conclusions) <= _MOST_IN_FULL)
+    if len(conclusions) > _MOST_HEADLINES:
+        console.print(f"... {len(conclusions) - _MOST_HEADLINES} more in the report")
+    if len(conclusions) > _MOST_IN_FULL:
+        console.print()
+    for table in findings.tables:
+        if table.brief:
+            _show_table(console, table)
+    for step in findings.next_steps:
+        console.print(Text(printable(f"Next: {step.reason[0].lower()}{step.reason[1:]}")))
+        # Not through rich, which would break the line and spoil it for pasting.
+        print(f"  {printable(step.command)}\n")
+
+
+def _show_conclusion(console: Console, conclusion: Conclusion, in_full: bool) -> None:
+    headline = Text(printable(conclusion.headline), "bold red" if conclusion.alarm else "bold")
+    console.print(headline)
+    # The reasons for failed jobs go to standard error.
+    sentences = conclusion.sentences if conclusion.comparison or not conclusion.alarm else ()
+    if sentences and (in_full or conclusion.alarm):
+        console.print(Text(printable(" ".join(sentences))))
+    if in_full:
+        console.print()
+
+
+def _show_table(console: Console, table: Table) -> None:
+    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    words = {"comparison", "cell", "log", "bidder", table.brief[0]}
+    for column in table.brief:
+        heading = Text(printable(column))
+        if column in words:
+            grid.add_column(heading, overflow="fold")
+        else:
+            # Labels and headings wrap, so that figures stay whole.
+            texts = [*column.split(), *(row.get(column, "") for row in table.rows)]
+            grid.add_column(heading, justify="right", width=max(map(len, texts)), overflow="fold")
+    rows = [[Text(printable(row.get(column, ""))) for column in table.brief] for row in table.rows]
+    if (hidden := len(rows) - _MOST_ROWS + 1) > 1:
+        rows[_MOST_ROWS - 2 : -1] = [[Text(f"... {hidden} more in the report")]]
+    for row in rows:
+        grid.add_row(*row)
+    console.print(Text(printable(table.title), "bold"), grid)
+    console.print(Text(printable(table.note), "dim"))
+    console.print()

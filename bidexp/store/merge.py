@@ -1,20 +1,18 @@
 """Joins finished result folders into a new one, with one report."""
 
-import shutil
+import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from bidexp.config.keys import LEARNER_GROUPS, Config, flatten
+from bidexp.config.keys import LEARNER_GROUPS, Config
 from bidexp.interfaces import InputError
 from bidexp.store.folder import Folder, Job
 
 
 def merge(paths: Sequence[str | Path], store: Path | None = None) -> Folder:
-    """The report pairs only jobs that ran on the same worlds, as it does within one sweep."""
+    """The report ranks together only jobs of the same problem, as it does within one sweep."""
     folders = [Folder.open(path) for path in paths]
-    objectives = {folder.manifest["objectives"][0] for folder in folders}
-    if len(objectives) != 1:
-        raise InputError(f"the folders must share one objective; they have {sorted(objectives)}")
     jobs: list[Job] = []
     for folder in folders:
         if folder.manifest["status"] in ("running", "interrupted"):
@@ -23,43 +21,51 @@ def merge(paths: Sequence[str | Path], store: Path | None = None) -> Folder:
             finished = job.outcome is not None and job.outcome.status == "finished"
             if finished and not any(_same(job, other) for other in jobs):
                 jobs.append(job)
+    searched = [folder.manifest["objectives"] for folder in folders]
+    objectives = searched[0] if searched.count(searched[0]) == len(searched) else []
     merged = Folder.create(
-        store or folders[0].path.parent,
+        store or folders[0].store,
         "merged",
-        command=" ".join(["python -m bidexp merge", *(str(folder.path) for folder in folders)]),
+        None,
+        command=shlex.join(
+            ["python", "-m", "bidexp", "merge", *(str(folder.path) for folder in folders)]
+        ),
         status="finished",
-        objectives=list(objectives),
+        objectives=objectives,
         settings={"merged": True},
         study=None,
+        config_dirs=list(dict.fromkeys(p for f in folders for p in f.manifest["config_dirs"])),
+        working_dir=folders[0].manifest["working_dir"],
     )
     for number, (job, cell) in enumerate(zip(jobs, _cells(jobs), strict=True)):
-        copy = merged.job(number)
-        shutil.copytree(job.path, copy.path, ignore=shutil.ignore_patterns("mlflow.*", "trial.*"))
-        copy.plan(job.record | {"cell": cell})
+        merged.job(number).copy_from(job, replace(job.record, cell=cell))
     return merged
 
 
 def _same(job: Job, other: Job) -> bool:
-    return job.record["source"] == other.record["source"] and job.config == other.config
+    return job.record.source == other.record.source and job.record.config == other.record.config
 
 
 def _cells(jobs: Sequence[Job]) -> list[Config]:
     """For each job, the keys that tell it from the others."""
-    cells = [{k: v for k, v in job.record["cell"].items() if k != "stage"} for job in jobs]
-    flats = [flatten(job.config) for job in jobs]
+    cells = [{k: v for k, v in job.record.cell.items() if k != "stage"} for job in jobs]
+    flats = [replace(job.record.config, learners=()).flat() for job in jobs]
     for key in dict.fromkeys(key for flat in flats for key in flat):
-        name = key.removeprefix("options.")
-        # An option explains its own keys, and a method its choice of options.
-        owner = "method" if name in LEARNER_GROUPS else key.split(".")[0]
-        seen: dict[str, set[str]] = {}
-        for flat in flats:
-            seen.setdefault(str(flat.get(f"options.{owner}")), set()).add(repr(flat.get(key)))
-        swept = any(name in cell for cell in cells)
-        if key != "learners" and (swept or any(len(values) > 1 for values in seen.values())):
+        if any(key in cell for cell in cells) or _unexplained(key, flats):
             for cell, flat in zip(cells, flats, strict=True):
-                cell |= {name: flat[key]} if key in flat else {}
+                if key in flat:
+                    cell[key] = flat[key]
     if any(cells.count(cell) > 1 for cell in cells):
         # The same config, run by different code.
         for cell, job in zip(cells, jobs, strict=True):
             cell["folder"] = job.path.parents[1].name
     return cells
+
+
+def _unexplained(key: str, flats: Sequence[Config]) -> bool:
+    """Whether a key varies under one owner: an option owns its keys, and a method its options."""
+    owner = "method" if key in LEARNER_GROUPS else key.rpartition(".")[0].split(".")[0]
+    seen: dict[str, set[str]] = {}
+    for flat in flats:
+        seen.setdefault(str(flat.get(owner)), set()).add(repr(flat.get(key)))
+    return any(len(values) > 1 for values in seen.values())

@@ -1,51 +1,100 @@
 """What produced a result, and what has changed since."""
 
-import hashlib
-import inspect
 import platform
 import re
 import sys
-from collections.abc import Iterable, Mapping
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
+from bidexp import source
+from bidexp.config.job import JobConfig
+from bidexp.config.keys import Config, label
+from bidexp.config.user_code import modules_of
 from bidexp.interfaces import InputError, Part
 
-_PACKAGE = Path(__file__).parent.parent
 _LIBRARIES = ("bidexp", "numpy", "scipy", "numba", "torch", "hydra-core", "optuna")
+_TOKENS: dict[type, str] = {}
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    """All that decides a job's result. It is stored as the job's config.yaml."""
+
+    config: JobConfig
+    cell: Config  # the values of the swept keys
+    versions: dict[str, str]
+    source: dict[str, str]  # a hash of each source and data file
+
+    @property
+    def name(self) -> str:
+        """What ran, and what varies."""
+        return label(self.config.method | self.cell)
+
+    def differences(self, now: "JobRecord") -> list[str]:
+        """What would make `now` another job than this one, in words."""
+        values = changed_values(self.config.flat(), now.config.flat())
+        return [*values, *changed_files(self.source, now.source)]
+
+    def stored(self) -> Config:
+        extras = {"cell": self.cell, "versions": self.versions, "source": self.source}
+        return self.config.stored() | extras
+
+    @classmethod
+    def from_stored(cls, stored: Config) -> "JobRecord":
+        config = dict(stored)
+        extras = [config.pop(key) for key in ("cell", "versions", "source")]
+        return cls(JobConfig.from_stored(config), *extras)
 
 
 @cache
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {
-        name: metadata.version(name) for name in _LIBRARIES
-    }
+    libraries = {name: metadata.version(name) for name in _LIBRARIES}
+    return {"python": platform.python_version()} | libraries
 
 
-def fingerprint(parts: Iterable[Part]) -> dict[str, str]:
-    """A hash of each file that can change a result: ours, the user's classes' and their data."""
+def fingerprint(parts: Sequence[Part]) -> dict[str, str]:
+    """A hash of all that can change a result: our code and the user's, as loaded, and the data."""
     hashes = dict(_our_source())
+    for name in sorted(modules_of(parts)):
+        hashes[f"module {name}"] = source.USER_MODULES[name][1]
     for part in parts:
-        for module in _user_modules(part):
-            hashes[f"module {module.__name__}"] = _hash(Path(str(module.__file__)))
+        if not hasattr(sys.modules.get(type(part).__module__), "__file__"):
+            # A class from a notebook has no file to hash, so no two runs of it pass for the same.
+            hashes[f"class {type(part).__qualname__}"] = _TOKENS.setdefault(
+                type(part), uuid.uuid4().hex[:16]
+            )
         for path in part.files():
-            hashes[f"data {path.name}"] = _hash(path)
+            hashes[f"data {path}"] = source.file_digest(path)
     return hashes
 
 
-def refuse_changes(action: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
-    """Compare two flattened job records, and name what differs."""
+def refuse_edited_source() -> None:
+    """A module that is loaded cannot be told from one that is yet to be, so this is final."""
+    on_disk = {name: source.digest(code) for name, code in source.read_source().items()}
+    if changes := changed_files(_our_source(), on_disk):
+        raise InputError(f"{changes[0]} since bidexp was imported; restart Python")
+
+
+def changed_values(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
     changes = []
     for key in dict.fromkeys([*now, *then]):
-        old, new = then.get(key, "absent"), now.get(key, "absent")
-        if old != new and not key.startswith("versions."):
-            source = key.removeprefix("source.")
-            changes.append(
-                f"{source} has changed" if source != key else f"{key} was {old}, is {new}"
-            )
+        old = then.get(key, "absent")
+        new = now.get(key, "absent")
+        if old != new:
+            changes.append(f"{key} was {old}, is {new}")
+    return changes
+
+
+def changed_files(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    names = dict.fromkeys([*now, *then])
+    return [f"{name} has changed" for name in names if then.get(name) != now.get(name)]
+
+
+def refuse(action: str, changes: Sequence[str]) -> None:
     if changes:
         more = f"; and {len(changes) - 4} more" if len(changes) > 4 else ""
         raise InputError(f"cannot {action}: {'; '.join(changes[:4])}{more}")
@@ -59,42 +108,4 @@ def without_secrets(text: str) -> str:
 
 @cache
 def _our_source() -> dict[str, str]:
-    """Everything that runs a job."""
-    later = "bidexp/(conf|launchers|store|analysis|report|tracking)/"
-    paths = sorted(_PACKAGE.rglob("*.py"))
-    return {_name(path): _hash(path) for path in paths if not re.match(later, _name(path))}
-
-
-def _name(path: Path) -> str:
-    return path.relative_to(_PACKAGE.parent).as_posix()
-
-
-def _user_modules(part: Part) -> set[ModuleType]:
-    """The modules that define a part or its settings, and those they import from beside them."""
-    things = [*type(part).__mro__, *(getattr(v, "func", v) for v in vars(part).values())]
-    found: set[ModuleType] = set()
-    queue = [inspect.getmodule(thing) for thing in things]
-    while queue:
-        module = queue.pop()
-        file = getattr(module, "__file__", None)
-        if module is None or not file or module in found:
-            continue
-        package = module.__name__.partition(".")[0]
-        if package == "bidexp" or package in sys.stdlib_module_names:
-            continue
-        found.add(module)
-        if "site-packages" not in file:
-            imported = (inspect.getmodule(thing) for thing in vars(module).values())
-            queue += [m for m in imported if "site-packages" not in str(getattr(m, "__file__", ""))]
-    return found
-
-
-def _hash(path: Path) -> str:
-    status = path.stat()
-    return _hash_contents(path.resolve(), status.st_mtime_ns, status.st_size)
-
-
-@cache
-def _hash_contents(path: Path, modified: int, size: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return {name: source.digest(code) for name, code in source.IMPORTED.items()}

@@ -11,6 +11,8 @@ from bidexp.interfaces import Array
 from bidexp.tables.reader import Column, Layout, read_table
 
 MOST_ROWS = 50_000_000
+#: This many equal rows in a row are the same auctions.
+_MATCHED_ROWS = 50
 COLUMNS = {
     "click": Column(("click", "conversion", "outcome"), "whole"),
     "price": Column(("price", "payprice")),
@@ -50,8 +52,33 @@ class Log:
         """[row, context]: the one-hot part, the numbers, and a constant 1."""
         context = np.zeros((stop - start, self.context_dim))
         np.put_along_axis(context, self.codes[start:stop], 1.0, axis=1)
-        context[:, self.width : -1], context[:, -1] = self.numbers[start:stop], 1.0
+        context[:, self.width : -1] = self.numbers[start:stop]
+        context[:, -1] = 1.0
         return context
+
+    def signatures(self, start: int, stop: int) -> Array:
+        """[row] a number that the same auction has in any file, however its digits are saved."""
+        rate = 0.0 if self.rate is None else self.rate[start:stop]
+        signed = (self.price[start:stop] + 1) * (1 + rate)
+        return np.asarray(np.where(self.converted[start:stop], -signed, signed))
+
+
+def share_rows(first: Array, second: Array) -> bool:
+    """Whether one log's `signatures` begin with rows of the other: a copy, a part or a sequel."""
+    if len(first) == len(second) and np.allclose(np.sort(first), np.sort(second), 1e-5, 0):
+        return True
+    return _starts_within(first, second) or _starts_within(second, first)
+
+
+def _starts_within(part: Array, whole: Array) -> bool:
+    head = part[:_MATCHED_ROWS]
+    # Rows that are all much alike could match by chance.
+    if len(np.unique(head)) < 4:
+        return False
+    starts = np.arange(len(whole) - len(head) + 1)
+    for offset, signature in enumerate(head):
+        starts = starts[np.isclose(whole[starts + offset], signature, 1e-5, 0)]
+    return bool(len(starts))
 
 
 def read_log(path: Path, request: Request) -> Log:
@@ -65,7 +92,8 @@ def _read_log(path: Path, request: Request, version: object) -> Log:
     wanted |= {f"feature {name}": Column((name,)) for name in request.features}
     wanted |= {f"category {name}": Column((name,), "text") for name in request.categories}
     table = read_table(path, wanted, request.layout, MOST_ROWS)
-    columns, hidden = table.numbers, {table.headings["click"], table.headings["price"]}
+    columns = table.numbers
+    hidden = {table.headings["click"], table.headings["price"]}
     for key in table.headings.keys() - {"click", "price"}:
         if table.headings[key] in hidden:
             table.refuse(key, 0, f"is hidden until an auction is won, so it cannot be the {key}")
@@ -73,14 +101,16 @@ def _read_log(path: Path, request: Request, version: object) -> Log:
         table.require(key, ~np.isnan(numbers), "is blank")
         table.require(key, (numbers >= 0) | (key not in COLUMNS), "is negative")
         table.require(key, (numbers <= 1) | (key not in ("click", "pctr")), "is above 1")
-    rate, floor = columns.get("pctr"), columns.get("floor")
+    rate = columns.get("pctr")
+    floor = columns.get("floor")
     features = [columns[f"feature {name}"] for name in request.features]
     features += [] if rate is None else [logit(rate.clip(1e-7, 1 - 1e-7))]
     features += [] if floor is None else [np.log1p(floor)]
     numbers = np.empty((len(table.text), len(features)), np.float32)
     for index, feature in enumerate(features):
         numbers[:, index] = _standardised(feature)
-    codes, width = np.empty((len(table.text), len(request.categories)), np.int32), 0
+    codes = np.empty((len(table.text), len(request.categories)), np.int32)
+    width = 0
     for index, name in enumerate(request.categories):
         # Numbered as they first appear; later ones share the places of earlier ones.
         code, seen = table.text[f"category {name}"].factorize()
@@ -92,7 +122,8 @@ def _read_log(path: Path, request: Request, version: object) -> Log:
 
 def _standardised(feature: Array) -> Array:
     """By the mean and spread of the rows so far, so that no row knows of later ones."""
-    centred, rows = feature - feature[0], np.arange(1, len(feature) + 1)
+    centred = feature - feature[0]
+    rows = np.arange(1, len(feature) + 1)
     mean = centred.cumsum() / rows
     spread = np.sqrt(np.maximum(np.square(centred).cumsum() / rows - mean**2, 1e-300))
     return np.asarray(((centred - mean) / spread).clip(-5, 5))

@@ -54,7 +54,8 @@ def _parse(cells: pd.Series, mark: str, whole: bool) -> Array:
     """NaN for a blank cell, and infinity for one that is no number under this decimal mark."""
     point, group = (r"\.", ",") if mark == "." else (",", r"\.")
     plain = rf"[+-]?(?:\d+(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?"
-    numbers, simple = np.full(len(cells), np.inf), cells.str.fullmatch(plain).to_numpy(bool)
+    numbers = np.full(len(cells), np.inf)
+    simple = cells.str.fullmatch(plain).to_numpy(bool)
     numbers[simple] = _floats(cells[simple], mark)
     if not simple.all():
         rest = (

@@ -49,7 +49,8 @@ class Table:
             self.refuse(key, int(good.argmin()), fault)
 
     def refuse(self, key: str, position: int, fault: str) -> NoReturn:
-        row, cell = self.text.index[position], str(self.text[key].iloc[position])[:40]
+        row = self.text.index[position]
+        cell = str(self.text[key].iloc[position])[:40]
         raise InputError(f"{self.path}, row {row}, column {self.headings[key]}: {cell!r} {fault}")
 
 

@@ -1,80 +1,72 @@
-"""Copies result folders to MLflow: a parent run for each, and a child for each job.
+"""Copies one result folder to MLflow: a parent run with the findings, and a child for each job.
 
-Run as a process by `tracking.Tracker`. It follows the last folder until standard input closes.
 Runs are found again by their tags, so uploading twice changes nothing.
 """
 
-import faulthandler
 import re
-import sys
-import threading
-from pathlib import Path
+import time
+from collections.abc import Callable, Mapping
 
 import numpy as np
-import pyarrow.parquet as pq
-from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run
-from mlflow.exceptions import MlflowException
+from mlflow.entities import Metric, Param, Run, RunTag
 
-from bidexp.analysis.intervals import half_width, over_learners
-from bidexp.config.keys import flatten
-from bidexp.store.folder import Folder, Job, Outcome, write_json
-from bidexp.tracking.tracker import tracking_uri
+from bidexp.analysis import sampling
+from bidexp.analysis.analyse import analyse
+from bidexp.analysis.findings import Findings
+from bidexp.analysis.markdown import as_markdown, escaped
+from bidexp.analysis.numbers import figure
+from bidexp.analysis.results import Results
+from bidexp.store.cells import Cell
+from bidexp.store.files import write_json
+from bidexp.store.folder import Folder, Job
+from bidexp.tracking.addresses import link_of, runs_page
+from bidexp.tracking.names import grid_names, trial_name
 
-EXPERIMENT = "bidexp"
-#: Seconds that one step of an upload may take before the store is given up.
-PATIENCE = 40
-#: The totals whose curves are logged; other totals are logged at the end only.
-_CURVES = ("regret", "spend", "profit")
-_STATUS = {"finished": "FINISHED", "pruned": "FINISHED", "failed": "FAILED"}
-
-
-def connect(store: Path) -> tuple[MlflowClient, str]:
-    """The client and the experiment's id. Two processes must not create the database at once."""
-    uri = tracking_uri(store)
-    with FileLock(store / ".mlflow.lock"):
-        client = MlflowClient(uri)
-        if (experiment := client.get_experiment_by_name(EXPERIMENT)) is not None:
-            return client, experiment.experiment_id
-        artifacts = None if uri.startswith("http") else (store / "mlflow-artifacts").as_uri()
-        try:
-            return client, client.create_experiment(EXPERIMENT, artifacts)
-        except MlflowException:
-            # A command with another store may have got to a shared server first.
-            if (experiment := client.get_experiment_by_name(EXPERIMENT)) is None:
-                raise
-            return client, experiment.experiment_id
+#: A pruned job is no finished one: its figures are over too few repeats to be ranked.
+_STATUS = {"finished": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
+#: Jobs start in order, so only the front of the queue can have news.
+_WATCHED = 1000
+_FILES = ("report.html", "summary.csv", "results.csv", "manifest.json")
+_DESCRIPTION = "mlflow.note.content"
 
 
 class Mirror:
-    def __init__(self, client: MlflowClient, experiment: str, folder: Folder) -> None:
-        self._client, self._experiment, self._folder = client, experiment, folder
+    def __init__(
+        self, client: MlflowClient, experiment: str, folder: Folder, heartbeat: Callable[[], None]
+    ) -> None:
+        self._client = client
+        self._experiment = experiment
+        self._folder = folder
+        self._heartbeat = heartbeat
         manifest = folder.manifest
         self._id = manifest["id"]
+        self._objective = next(iter(manifest["objectives"]), None)
         self._runs = {run.data.tags["bidexp.job"]: run for run in self._uploaded()}
-        self._done: set[int] = set()
+        self._seen = 0
+        self._waiting: list[Job] = []
+        self._searching = "hydra.sweeper.n_trials" in manifest["settings"]
+        self._names = [] if self._searching else grid_names([job.record for job in folder.jobs()])
         tags = {"bidexp.command": manifest["command"], "bidexp.path": str(folder.path)}
-        self._parent = self._run(self._id, folder.path.name, tags).info.run_id
+        name = f"{manifest['name']} {folder.path.name.removesuffix('_' + manifest['name'])}"
+        self._parent = self._run(self._id, name, tags).info.run_id
 
     def reopen(self) -> None:
         self._client.update_run(self._parent, "RUNNING")
 
     def sync(self, last: bool) -> None:
-        for job in self._folder.jobs():
-            if job.number not in self._done:
-                _be_patient()
-                self._sync_job(job, last)
+        while (last or len(self._waiting) < _WATCHED) and self._folder.job(self._seen).planned:
+            self._waiting.append(self._folder.job(self._seen))
+            self._seen += 1
+        self._waiting = [job for job in self._waiting if not self._sync_job(job, last)]
         if last:
-            for name in ("report.html", "results.csv", "manifest.json"):
-                if (self._folder.path / name).exists():
-                    self._client.log_artifact(self._parent, str(self._folder.path / name))
-            status = _STATUS.get(self._folder.manifest["status"], "KILLED")
-            self._client.set_terminated(self._parent, status)
+            for job in self._folder.borrowed():
+                self._sync_job(job, last)
 
     def _uploaded(self) -> list[Run]:
         runs: list[Run] = []
-        query, token = f"tags.`bidexp.folder` = '{self._id}'", None
+        query = f"tags.`bidexp.folder` = '{self._id}'"
+        token = None
         while True:
             page = self._client.search_runs([self._experiment], query, page_token=token)
             runs += page
@@ -87,89 +79,140 @@ class Mirror:
             self._runs[key] = self._client.create_run(self._experiment, None, tags, name[:250])
         return self._runs[key]
 
-    def _sync_job(self, job: Job, last: bool) -> None:
-        outcome, key = job.outcome, f"{self._id}/{job.number}"
-        if outcome is None and (not job.progress.exists() or (key in self._runs and not last)):
-            return
-        run = self._run(key, job.name, {"mlflow.parentRunId": self._parent})
+    def _key(self, job: Job) -> str:
+        borrowed = job.path.parent.name != "jobs"
+        return f"{self._id}/{'earlier/' * borrowed}{job.number}"
+
+    def _sync_job(self, job: Job, last: bool) -> bool:
+        """Whether the job is now wholly uploaded."""
+        key = self._key(job)
+        if not job.ended and (not job.progress.exists() or (key in self._runs and not last)):
+            return False
+        self._heartbeat()
+        name = trial_name(job.number, job.record) if self._searching else self._names[job.number]
+        if "earlier" in key:
+            name = f"earlier {name}"
+        run = self._run(key, name, {"mlflow.parentRunId": self._parent})
         run_id = run.info.run_id
         write_json(job.link, {"run_id": run_id, "experiment_id": self._experiment})
+        outcome = job.outcome
         if outcome is None:
             if last:
                 self._client.set_terminated(run_id, "KILLED")
-            return
-        self._done.add(job.number)
-        if run.info.status == _STATUS[outcome.status]:
-            return
-        params = flatten(job.config) | {"method": job.config["options"]["method"]}
-        self._client.log_batch(
-            run_id,
-            metrics=_metrics(job, outcome),
-            params=[Param(_legal(key), str(value)[:6000]) for key, value in params.items()],
-        )
-        self._client.set_tag(run_id, "bidexp.outcome", f"{outcome.status} {outcome.reason}".strip())
+            return False
+        ending = f"{outcome.status} {outcome.reason}".strip()
+        if run.data.tags.get("bidexp.outcome") == ending and run.info.status != "RUNNING":
+            return True
+        flat = job.record.config.flat() | job.record.cell
+        values = {_legal(key): str(value)[:6000] for key, value in flat.items()}
+        # A parameter cannot change, and one of an earlier release may name a class that has moved.
+        params = [Param(key, value) for key, value in values.items() if key not in run.data.params]
+        metrics = self._metrics(Cell(job, outcome)) if outcome.status == "finished" else []
+        self._client.log_batch(run_id, metrics, params, [RunTag("bidexp.outcome", ending)])
         self._client.log_artifact(run_id, str(job.path / "config.yaml"))
         self._client.set_terminated(run_id, _STATUS[outcome.status])
+        return True
 
+    def _metrics(self, cell: Cell) -> list[Metric]:
+        """Means over repeats. Only the objective gets its interval too."""
+        stamp = int(cell.job.curves.stat().st_mtime * 1000)
+        lines = {}
+        for metric in cell.outcome.metrics:
+            mean = cell.curve(metric.name).mean(axis=0)
+            lines[metric.name] = mean, slice(None if metric.charted else -1, None)
+        objective = self._objective if self._objective in lines else cell.problem.objective
+        _, low, high = sampling.band(cell, str(objective))
+        final = sampling.interval(cell, str(objective))
+        # Every fifth step draws the same band for less.
+        lines[f"{objective}_low"] = np.append(low[:-1], final.low), slice(None, None, -5)
+        lines[f"{objective}_high"] = np.append(high[:-1], final.high), slice(None, None, -5)
+        return [
+            Metric(name, float(value), stamp, int(step))
+            for name, (line, logged) in lines.items()
+            for step, value in zip(cell.steps[logged], line[logged], strict=True)
+            if np.isfinite(value)
+        ]
 
-def _metrics(job: Job, outcome: Outcome) -> list[Metric]:
-    """Means over repeats with their 95% intervals. Several learners are added up or averaged."""
-    if outcome.status == "failed":
-        return []
-    table = pq.read_table(job.curves)
-    steps, repeats = np.unique(table["step"]), len(np.unique(table["repeat"]))
-    stamp = int(job.curves.stat().st_mtime * 1000)
-    metrics = []
-    for name in set(table.column_names) - {"repeat", "agent", "step"}:
-        samples = table[name].to_numpy().reshape(repeats, -1, len(steps))
-        values = over_learners(samples, average=name in outcome.means)
-        mean, half = values.mean(axis=0), half_width(values)
-        logged = np.arange(len(steps))[0 if name in (*_CURVES, *outcome.means) else -1 :]
-        # Intervals at every fifth step draw the same band for less than half the cost.
-        banded = logged[::-5]
-        lines = {"": (mean, logged), "_low": (mean - half, banded), "_high": (mean + half, banded)}
-        for suffix, (line, at) in lines.items():
-            at = at[np.isfinite(line[at])]
-            metrics += [Metric(name + suffix, float(line[i]), stamp, int(steps[i])) for i in at]
-    return metrics
+    def conclude(self) -> None:
+        """The findings: in words on the parent, and as a rank and a verdict on each child."""
+        results = Results.load(self._folder)
+        findings = analyse(results)
+        self._rank(results, findings)
+        self._describe(results, findings)
+        for name in (*_FILES, *(path.name for path in self._folder.path.glob("winner*.yaml"))):
+            if (self._folder.path / name).exists():
+                self._heartbeat()
+                self._client.log_artifact(self._parent, str(self._folder.path / name))
+        status = _STATUS.get(self._folder.manifest["status"], "KILLED")
+        self._client.set_terminated(self._parent, status)
+
+    def _rank(self, results: Results, findings: Findings) -> None:
+        """The winners come first, then the rest of their comparisons, then a search's trials."""
+        winners = {one.winner for one in findings.winners}
+        decisive = {one.comparison for one in findings.winners}
+        first = (
+            max((len(one.cells) for one in decisive if one), default=0) if self._searching else 0
+        )
+        for comparison in results.comparisons:
+            cells = sorted(comparison.cells, key=lambda cell: cell not in winners)
+            start = 1 if comparison in decisive else first + 1
+            for rank, cell in enumerate(cells, start):
+                verdict = comparison.verdict(cell)
+                tags = {
+                    "interval": figure(comparison.interval(cell)),
+                    "comparison": comparison.name,
+                }
+                if self._searching:
+                    trial = comparison not in decisive
+                    tags["verdict"] = "winner" if cell in winners else "trial" if trial else verdict
+                else:
+                    tags["verdict"] = verdict
+                self._update(self._runs[self._key(cell.job)], {"rank": rank}, tags)
+
+    def _describe(self, results: Results, findings: Findings) -> None:
+        text = as_markdown(findings)
+        if self._searching:
+            text += (
+                "\n\nSort by `rank` to see this order. Trials ran on the search's own data, and "
+                "finalists on held-out data, so sorting by the objective mixes the two."
+            )
+        elif len(results.comparisons) > 1:
+            text += "\n\n`rank` counts within each `comparison`. Others ran on other problems."
+        figures: dict[str, float] = {}
+        tags = {_DESCRIPTION: text[:7500]}
+        winners = list({one.winner: one for one in findings.winners}.values())
+        for number, one in enumerate(winners[:10], 1):
+            assert one.winner is not None and one.comparison is not None
+            prefix = "winner" if len(winners) == 1 else f"winner_{number}"
+            tabled = [m.name for m in one.winner.outcome.metrics if m.tabled and m.final]
+            names = tabled if len(winners) == 1 else [one.comparison.metric.name]
+            figures |= {f"{prefix}_{name}": one.winner.outcome.totals[name] for name in names}
+            tags[prefix] = one.winner.job.record.name
+            note = {_DESCRIPTION: escaped(one.text)[:7500]}
+            self._update(self._runs[self._key(one.winner.job)], {}, note)
+        self._update(self._runs[self._id], figures, tags)
+        write_json(link_of(self._folder), {"run_id": self._parent, "page": self._page(results)})
+
+    def _page(self, results: Results) -> str:
+        metrics = list({one.metric.name: one.metric for one in results.comparisons}.values())
+        columns = [f"metrics.`{metric.name}`" for metric in metrics]
+        columns += ["tags.`verdict`", "tags.`interval`"]
+        if len(results.comparisons) == 1 and not self._searching:
+            (metric,) = metrics
+            return runs_page(self._experiment, self._id, metric.name, metric.sign > 0, columns)
+        columns = ["metrics.`rank`", *columns, "tags.`comparison`"]
+        return runs_page(self._experiment, self._id, "rank", True, columns)
+
+    def _update(self, run: Run, figures: Mapping[str, float], tags: Mapping[str, str]) -> None:
+        """Log what differs from what the run had when this upload began."""
+        self._heartbeat()
+        stamp = int(time.time() * 1000)
+        new = {k: v for k, v in figures.items() if np.isfinite(v) and run.data.metrics.get(k) != v}
+        metrics = [Metric(name, value, stamp, 0) for name, value in new.items()]
+        changed = [RunTag(k, v) for k, v in tags.items() if run.data.tags.get(k, "") != v]
+        if metrics or changed:
+            self._client.log_batch(run.info.run_id, metrics, tags=changed)
 
 
 def _legal(key: str) -> str:
     return re.sub(r"[^\w./ -]", "_", key)
-
-
-def _be_patient() -> None:
-    """Exit unless called again soon. Database drivers can hang where no timeout reaches."""
-    faulthandler.dump_traceback_later(PATIENCE, exit=True)
-
-
-def follow(store: Path, *folders: Folder) -> None:
-    closed = threading.Event()
-
-    def await_close() -> None:
-        sys.stdin.read()
-        if folders[-1].manifest["status"] == "running":
-            folders[-1].stop.touch()
-        closed.set()
-
-    threading.Thread(target=await_close, daemon=True).start()
-    _be_patient()
-    client, experiment = connect(store)
-    for folder in folders:
-        with FileLock(folder.path / ".upload.lock"):
-            _be_patient()
-            mirror = Mirror(client, experiment, folder)
-            if folder is folders[-1]:
-                mirror.reopen()
-                while not closed.wait(1):
-                    _be_patient()
-                    mirror.sync(last=False)
-            mirror.sync(last=True)
-
-
-if __name__ == "__main__":
-    try:
-        follow(Path(sys.argv[1]), *map(Folder.open, sys.argv[2:]))
-    except Exception as error:
-        print(" ".join(str(error).split())[:300])
-        sys.exit(1)

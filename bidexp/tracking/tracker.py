@@ -5,51 +5,26 @@ outlives a killed command just long enough to mark its runs as killed.
 """
 
 import os
-import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from bidexp.store.folder import Folder
 from bidexp.store.provenance import without_secrets
-
-
-def tracking_uri(store: Path) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{store.resolve() / 'mlflow.db'}"
-
-
-def beside_python(program: str) -> str:
-    """A program of this environment, so that the command works without activating it."""
-    return shlex.quote(str(Path(sys.executable).with_name(program)))
-
-
-def ui_command(store: Path) -> str:
-    uri = without_secrets(tracking_uri(store))
-    if uri.startswith("http"):
-        return uri
-    telemetry = shlex.quote(os.environ.get("MLFLOW_DISABLE_TELEMETRY", "true"))
-    command = f"{beside_python('mlflow')} ui --backend-store-uri {shlex.quote(uri)}"
-    return f"MLFLOW_DISABLE_TELEMETRY={telemetry} {command}"
+from bidexp.tracking.addresses import ENVIRONMENT
 
 
 class Tracker:
     """Follows `folder` until closed. `earlier` folders are brought up to date first."""
 
-    def __init__(self, store: Path, folder: Folder, earlier: Sequence[Folder] = ()) -> None:
-        defaults = {
-            "MLFLOW_DISABLE_TELEMETRY": "true",
-            "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
-            "MLFLOW_HTTP_REQUEST_TIMEOUT": "15",
-            "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-        }
+    def __init__(self, folder: Folder, earlier: Sequence[Folder] = ()) -> None:
         paths = [str(one.path) for one in (*earlier, folder)]
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "bidexp.tracking.mirror", str(store.resolve()), *paths],
+            [sys.executable, "-m", "bidexp.tracking.follower", str(folder.store), *paths],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=defaults | dict(os.environ),
+            env=ENVIRONMENT | dict(os.environ),
             text=True,
             start_new_session=True,  # out of reach of Ctrl-C
         )
@@ -64,3 +39,10 @@ class Tracker:
         if self._process.returncode == 0:
             return None
         return without_secrets(output.strip()) or "the tracking store does not answer"
+
+
+def upload(folder: Folder) -> None:
+    """Bring MLflow up to date with a folder that no command is working on."""
+    with folder.claim():
+        if (fault := Tracker(folder).close()) is not None:
+            raise OSError(f"MLflow was not updated: {fault}")

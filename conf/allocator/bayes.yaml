@@ -1,4 +1,4 @@
-# Bayesian logistic regression on context × ad and on random features, with calibrated doubt.
+# Bayesian logistic regression on context × ad and on random features, with calibrated uncertainty.
 _target_: bidexp.allocator.bayes.BayesAllocator
 random_features: 78  # tanh units of context and ad
 gain: 0.8  # the scale of their weights

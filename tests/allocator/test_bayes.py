@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from bidexp import loop
+from bidexp.models.history import Labelled
 from bidexp.models.laplace import Laplace, Prior
 
 
@@ -14,7 +14,7 @@ def test_the_posterior_matches_a_direct_fit_however_the_rows_arrive():
     rows = np.column_stack([inputs, labels]).astype(np.float32)
     model = Laplace([Prior(4, std=2.0, adapts=False)], np.array)
     for size in range(10, 3001, 65):
-        model.learn(rows[:size])
+        model.learn(Labelled(rows[:size, :-1], rows[:size, -1:]))
 
     def loss(weights):
         return np.logaddexp(0, inputs @ weights * (1 - 2 * labels)).sum() + weights @ weights / 2
@@ -33,21 +33,21 @@ def test_the_evidence_shrinks_a_useless_group_and_widens_a_useful_one():
     inputs = rng.normal(size=(4000, 40))
     labels = rng.random(4000) < expit(inputs[:, :20] @ rng.normal(0, 0.6, 20))
     model = Laplace([Prior(20, std=1.0), Prior(20, std=1.0)], np.array)
-    model.learn(np.column_stack([inputs, labels]).astype(np.float32))
+    model.learn(Labelled(inputs.astype(np.float32), labels[:, None].astype(np.float32)))
     assert 0.15 < model.variances[0] < 0.7 and model.variances[1] < 0.01
 
 
 def test_ninety_percent_intervals_cover_the_true_rate_about_as_often(started):
-    env, learner = started("method=bayes steps=6000 repeats=8 seed=7")
-    covered, settle = [], env.settle
+    loop, learner = started("method=bayes steps=6000 repeats=8 seed=7")
+    covered, settle = [], loop.env.settle
 
     def watched(bids):
-        estimate, block = learner.allocator.estimate(env._block.auctions), env._block
+        estimate, block = learner.allocator.estimate(loop.env._block.auctions), loop.env._block
         covered.append((abs(estimate.mean - block.rates) < 1.645 * estimate.std).mean())
         return settle(bids)
 
-    env.settle = watched
-    list(loop.play(env, [learner], 6000, 1))
+    loop.env.settle = watched
+    list(loop.play([6000]))
     assert 0.85 < np.mean(covered[-50:]) < 0.96
 
 
@@ -68,5 +68,5 @@ def test_no_learner_depends_on_the_currency(totals, method):
 
 
 def test_conversions_are_rare_in_the_rare_market(started):
-    (block,) = started("env=rare method=oracle steps=2000 repeats=16")[0].preview()
+    (block,) = started("env=rare method=oracle steps=2000 repeats=16")[0].env.preview()
     assert block.rates.mean() == pytest.approx(0.01, rel=0.2)

@@ -3,7 +3,6 @@ import pytest
 import torch
 from scipy import stats
 
-from bidexp import loop
 from bidexp.interfaces import Bids, Quote, choose, pick
 from bidexp.models.policy import Log, policy_value
 
@@ -15,13 +14,13 @@ def tensor(array):
 @pytest.fixture(scope="module")
 def logged(started):
     """Auctions logged under one Gaussian policy, and the exact value of another."""
-    env, _ = started("method=oracle steps=200000 repeats=1")
-    (auctions,) = env.offer(0, 200_000)
-    block = env._block
+    loop, _ = started("method=oracle steps=200000 repeats=1")
+    (auctions,) = loop.env.offer(0, 200_000)
+    block = loop.env._block
     choice = choose(auctions, block.rates.argmax(-1), block.rates)
     worth = pick(block.rates, choice.ad)
     bid = np.random.default_rng(0).normal(0.9 * worth, 0.15)
-    ((feedback, _),) = env.settle([Bids(choice, worth, Quote(bid), bid)])
+    ((feedback, _),) = loop.env.settle([Bids(choice, worth, Quote(bid), bid)])
     density = stats.norm.logpdf(bid, 0.9 * worth, 0.15)
     log = Log(tensor(bid), tensor(density), tensor(feedback.converted - feedback.paid))
     mean, std = 0.8 * worth, np.full_like(worth, 0.08)
@@ -43,24 +42,24 @@ def test_the_estimators_are_unbiased(logged, model):
 
 
 def test_logged_densities_are_those_of_the_bids(started):
-    env, learner = started("method=ips steps=300 repeats=2 bidder.interval=200")
-    bids = learner.act(env.offer(0, 100)[0])
+    loop, learner = started("method=ips steps=300 repeats=2 bidder.interval=200")
+    bids = learner.act(loop.env.offer(0, 100)[0])
     expected = stats.norm.logpdf(bids.amount, 1, 0.02)
     assert bids.quote.log_density == pytest.approx(expected)
-    env, learner = started("method=ips steps=300 repeats=2 bidder.interval=200")
-    list(loop.play(env, [learner], 200, points=1))
-    (auctions,) = env.offer(200, 300)
+    loop, learner = started("method=ips steps=300 repeats=2 bidder.interval=200")
+    list(loop.play([200]))
+    (auctions,) = loop.env.offer(200, 300)
     bids = learner.act(auctions)
     mean, std = learner.bidder.policy.distribution(auctions.context, bids.choice)
     assert bids.quote.log_density == pytest.approx(stats.norm.logpdf(bids.quote.amount, mean, std))
 
 
 def test_bidding_data_is_discarded_and_rate_data_is_kept(started):
-    env, learner = started("method=dr steps=500 repeats=2 bidder.interval=200")
-    *_, (point,) = loop.play(env, [learner], 500, points=1)
+    loop, learner = started("method=dr steps=500 repeats=2 bidder.interval=200")
+    *_, (point,) = loop.play([500])
     assert (learner.bidder.policy.history.sizes == 100).all()
     assert (learner.bidder.model.history.sizes <= 100).all()
-    assert (learner.allocator.model.history.sizes == point.totals["wins"]).all()
+    assert (learner.allocator.model.history.sizes == point.figures["wins"]).all()
 
 
 @pytest.mark.parametrize(("method", "published"), [("dm", 3175.6), ("ips", 3834.4), ("dr", 4760.4)])

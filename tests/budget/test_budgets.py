@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from bidexp import loop
 from bidexp.interfaces import Bids, Cap, Choice, Quote
 from bidexp.market.mechanism import settle
 
@@ -41,7 +40,7 @@ def test_settlement_equals_a_plain_loop_among_learners_with_caps(rule, seed):
 def test_a_cap_is_never_exceeded_whatever_is_bid(started, controller, seed):
     rng = np.random.default_rng(seed)
     total, episode = (0.0, 1.3, 7.7, rng.uniform(1, 60))[seed % 4], (130, 500, 37)[seed % 3]
-    env, learner = started(
+    loop, learner = started(
         f"method=oracle exploration=greedy steps=500 seed={seed} env.agents={1 + seed % 2} "
         f"budget={controller} budget.total={total} budget.episode={episode}"
     )
@@ -52,19 +51,19 @@ def test_a_cap_is_never_exceeded_whatever_is_bid(started, controller, seed):
         return amount * rng.choice([-1, 0, 1, 1, 3, 1e9], amount.shape)
 
     learner.exploration.overbid, seen = wild, []
-    *_, (point,) = loop.play(env, [learner], 500, 1, seen.append)
+    *_, (point,) = loop.play([500], lambda _, feedback, score: seen.append(feedback))
     charged = np.hstack([np.maximum(one.paid - one.bids.cap.free, 0) for one in seen])
     for start in range(0, 500, episode):
         assert (charged[:, start : start + episode].cumsum(axis=1) <= total).all()
     assert charged.any() == (total > 0)
     assert all((one.paid <= np.maximum(one.bids.amount, 0)).all() for one in seen)
-    assert point.totals["budget"] == pytest.approx(total * -(-500 // episode))
+    assert point.figures["budget"] == pytest.approx(total * -(-500 // episode))
 
 
 @pytest.mark.parametrize("episode", [300, 120])
 def test_the_fluid_bound_matches_a_brute_force_search(started, totals, episode):
     line = f"method=oracle steps=300 repeats=1 budget=hard budget.total=9 budget.episode={episode}"
-    (block,) = started(line)[0].preview()
+    (block,) = started(line)[0].env.preview()
     grid = np.linspace(0, 1, 1001)[:, None]
     chances = np.vstack([block.rivals.win_probability(np.full((1, 300), b)) for b in grid[:, 0]])
     prices = np.linspace(0, 1, 201)

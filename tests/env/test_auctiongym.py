@@ -25,8 +25,8 @@ def test_under_first_price_learners_shade_and_revenue_falls(curves):
 
 
 def test_learners_see_only_part_of_the_context_and_their_own_auctions(started):
-    env, *learners = started("env=auctiongym method=bayes repeats=2")
-    offers = env.offer(0, 300)
+    loop, *learners = started("env=auctiongym method=bayes repeats=2")
+    offers = loop.env.offer(0, 300)
     assert len(learners) == 6 and {offer.context.shape[-1] for offer in offers} == {5}
     assert sorted(step for offer in offers for step in offer.step) == sorted([*range(300)] * 2)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import bidexp
-from bidexp import loop
+from bidexp.analysis.sampling import sample
 from bidexp.cli import main
 from bidexp.interfaces import InputError
 
@@ -89,9 +89,9 @@ def test_lost_auctions_and_later_rows_stay_hidden(started, replay):
     def seen(lost_price, lost_click, later):
         rows = f"1,1,3,a\n{lost_click},{lost_price},4,b\n0,1,{later},a\n"
         line = replay("click,price,x,site\n" + rows, f"{later}.csv") + " env.features=[x]"
-        env, learner = started(f"{line} env.categories=[site] bidder=constant exploration=none")
+        loop, _ = started(f"{line} env.categories=[site] bidder=constant exploration=none")
         feedback = []
-        list(loop.play(env, [learner], 2, 1, feedback.append))
+        list(loop.play([2], lambda _, seen, score: feedback.append(seen)))
         return dataclasses.asdict(feedback[0])
 
     np.testing.assert_equal(seen(50, 0, 5), seen(90, 1, 500))
@@ -134,8 +134,8 @@ def test_the_report_resamples_time_and_states_the_caveats(tmp_path, replay):
         "hydra/launcher=basic",
     )
     run = bidexp.run(*words, store=tmp_path, tracking=False)
-    samples = run.finished[0].total("conversions")
-    assert len(samples) == 60 and samples.mean() == pytest.approx(run.results.conversions[0])
+    (blocks,) = sample(run.finished[0], "conversions").sources
+    assert len(blocks) == 60 and blocks.mean() == pytest.approx(run.results.conversions[0])
     page = (run.folder / "report.html").read_text()
     assert all(
         text in page for text in ("blocks of time", "counterfactual", "ceiling", "its owner")
@@ -149,3 +149,9 @@ def test_bayes_beats_the_best_constant_shading_on_campaign_1458(totals, shared_d
     constant = totals(f"{line} bidder=truthful bidder.shading=0.016 repeats=1")
     learning = totals(f"{line} bidder=bayes exploration=information env.categories=[hour]")
     assert (learning.surplus > constant.surplus[0]).all()
+
+
+@pytest.mark.parametrize("word", ["method=bayes", "bidder.hidden=3", "repeats=2", "budget=hard"])
+def test_a_log_refuses_keys_that_it_would_ignore(tmp_path, capsys, word):
+    assert main(["log", str(tmp_path / "m.csv"), word]) == 2
+    assert f"{word.split('=')[0]}: it has no effect here" in capsys.readouterr().err

@@ -75,15 +75,15 @@ def test_a_world_depends_on_neither_the_method_nor_the_number_of_repeats(totals)
 
 def test_a_learner_cannot_see_what_happened_in_a_lost_auction(started):
     def feedback(tamper):
-        env, learner = started("steps=300 exploration.c_over=0.4")
-        (auctions,) = env.offer(0, 100)
+        loop, learner = started("steps=300 exploration.c_over=0.4")
+        (auctions,) = loop.env.offer(0, 100)
         bids = learner.act(auctions)
-        block, lost = env._block, bids.amount < env._block.price
+        block, lost = loop.env._block, bids.amount < loop.env._block.price
         assert 0 < lost.mean() < 1
         if tamper:
             block.price[lost] += 1
-            block.luck[lost] = 1 - block.luck[lost]
-        return dataclasses.asdict(env.settle([bids])[0][0])
+            block.uniforms[lost] = 1 - block.uniforms[lost]
+        return dataclasses.asdict(loop.env.settle([bids])[0][0])
 
     np.testing.assert_equal(feedback(False), feedback(True))
 

@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from bidexp import loop
 from bidexp.interfaces import Estimate
 
 
 def test_agents_take_turns_with_their_own_ads_and_coefficients(started):
-    env, learner = started("env=multi_bidding exploration.c_opt=[0,1,2] repeats=2")
-    (auctions,) = env.offer(0, 200)
+    loop, learner = started("env=multi_bidding exploration.c_opt=[0,1,2] repeats=2")
+    (auctions,) = loop.env.offer(0, 200)
     assert (auctions.agent == np.tile(np.arange(100), 2)).all()
     assert len(np.unique(auctions.features[0, :, 0, 0])) == 100
     shape = auctions.values.shape
@@ -28,14 +27,14 @@ def test_epsilon_greedy_picks_a_random_ad_one_time_in_ten(curves):
 
 def test_the_released_preset_keeps_the_codes_quirks(started):
     line = "method=released allocator.training.steps=2 bidder.training.steps=2 steps=2200 repeats=1"
-    env, learner = started(line)
+    loop, learner = started(line)
     network = learner.allocator.model._network
     heads = network._frozen[0].clone()
-    *_, (point,) = loop.play(env, [learner], 200, points=1)
+    *_, (point,) = loop.play([200])
     assert torch.equal(heads, network._frozen[0])
     assert len(learner.allocator.model.trainer.parameters) == 1
     # Without its initial I, the trace of G_bid counts the wins alone.
-    assert np.trace(learner.exploration._g_bid[0]) == pytest.approx(point.totals["wins"][0])
-    bids = learner.act(env.offer(200, 2200)[0])
+    assert np.trace(learner.exploration._g_bid[0]) == pytest.approx(point.figures["wins"][0])
+    bids = learner.act(loop.env.offer(200, 2200)[0])
     assert (bids.amount == bids.quote.amount).mean() == pytest.approx(0.1, abs=0.02)
     assert np.isin(bids.quote.amount, np.linspace(0.1, 1.5, 100)).all()

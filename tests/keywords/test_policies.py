@@ -53,7 +53,7 @@ def simulate(instance, policy, repeats=8000):
     posteriors, run = Posteriors(instance.arms), Run(0, 0, range(repeats))
     policy.prepare(instance, posteriors)
     ((point,),) = arm_loop.play(arm_loop.begin(instance, posteriors, run), policy, run, 1)
-    return point.totals["value"], point.totals["spend"]
+    return point.figures["value"], point.figures["spend"]
 
 
 def optimum(instance):

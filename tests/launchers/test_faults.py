@@ -78,7 +78,7 @@ def test_two_commands_share_a_fresh_store(shell):
     both = [
         shell.start("method=oracle steps=100 env.ads=3,4 -m hydra/launcher=basic") for _ in "ab"
     ]
-    assert all("mlflow ui" in process.communicate(timeout=120)[0] for process in both)
+    assert all("bidexp ui" in process.communicate(timeout=120)[0] for process in both)
     assert [process.returncode for process in both] == [0, 0] and len(shell.folders()) == 2
     assert [run.info.status for run in shell.mlflow_runs()[1]] == ["FINISHED"] * 6
 

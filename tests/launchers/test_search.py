@@ -1,13 +1,10 @@
 import json
 import shlex
 
-import optuna
 import pandas as pd
 import psutil
 import pytest
-from bidexp.launchers.search import Hopeless
 from bidexp.launchers.study import Studies
-from bidexp.launchers.worker import project
 from optuna.trial import TrialState
 
 from bidexp.cli import main
@@ -21,7 +18,7 @@ def search(shell):
     def run(line, status=0):
         here = [f"store={shell.store}", "tracking=false", "hydra/launcher=basic"]
         assert main([*f"{SMALL} {line}".split(), *here, *shell.mine]) == status
-        return Studies(shell.store, None).find("mine")
+        return next(iter(Studies(shell.store, None).family("mine")), None)
 
     return run
 
@@ -29,15 +26,16 @@ def search(shell):
 def test_a_search_finds_the_best_shading_and_reports_it_on_fresh_worlds(shell, search, capsys):
     study = search(f"{SEARCH} hydra.sweeper.n_trials=20")
     assert len(study.trials) == 20 and 0.75 < study.best_params["bidder.factor"] < 0.92
-    assert TrialState.PRUNED in {trial.state for trial in study.trials}
+    assert {trial.state for trial in study.trials} == {TrialState.COMPLETE}
     shown, (folder,) = capsys.readouterr().out, shell.folders()
     results = pd.read_csv(folder / "results.csv")
     held = results[results.stage == "holdout"]
     assert set(held.seed) == {1002} and len(held) == 3 * 3 and "held-out" in shown
-    assert json.loads((folder / "search.json").read_text())["importances"] == {"bidder.factor": 1}
+    (record,) = json.loads((folder / "search.json").read_text())["searches"]
+    assert record["importances"] == {"bidder.factor": 1}
     assert (folder / "search.png").exists()
 
-    winner = shlex.split(shown.split("Winner:")[1].splitlines()[0])[3:]
+    winner = shlex.split(shown.split("run the winner\n")[1].splitlines()[0])[3:]
     assert main([*winner, "seed=1002", "repeats=3", f"store={shell.home}/w", "tracking=false"]) == 0
     (rerun,) = (shell.home / "w").glob("*/results.csv")
     best = held.groupby("bidder.factor").regret.mean().min()
@@ -66,7 +64,7 @@ def test_a_search_starts_from_a_grid_unless_something_else_changed(shell, search
     assert "cannot start from study grid: env.noise was 0.1, is 0.2" in capsys.readouterr().err
     assert len(search(warm).trials) == 2
     (history,) = shell.store.glob("*/search.json")
-    states = [trial["state"] for trial in json.loads(history.read_text())["trials"]]
+    states = [trial["state"] for trial in json.loads(history.read_text())["searches"][0]["trials"]]
     assert states[:3] == ["warm start"] * 3 and len(states) == 5
     search(f"{SEARCH} hydra.sweeper.n_trials=4 steps=400", status=2)
     assert "cannot continue study mine: steps was 300, is 400" in capsys.readouterr().err
@@ -84,7 +82,7 @@ def test_a_study_killed_at_six_of_ten_runs_four_more(shell):
 
     shell.run(line, *shell.mine)
     assert len(list(shell.folders()[1].glob("jobs/*/outcome.json"))) == 4
-    trials = Studies(shell.store, None).find("mine").trials
+    trials = Studies(shell.store, None).family("mine")[0].trials
     assert len({trial.params["bidder.factor"] for trial in trials}) == len(trials) == 10
     assert all(trial.state.is_finished() for trial in trials)
     assert "RUNNING" not in {run.info.status for run in shell.mlflow_runs()[1]}
@@ -99,21 +97,6 @@ def test_a_resumed_search_repeats_an_unbroken_one(shell, search):
         path.unlink()
     assert len(search(f"{line} resume={folder}").trials) == 12
     assert (folder / "results.csv").read_bytes() == whole
-
-
-def test_the_pruner_keeps_a_slow_starter_and_drops_a_stuck_learner():
-    def projections(curve):
-        return {p: project([curve(t) for t in range(1, p + 1)], 100) for p in range(10, 100, 10)}
-
-    middling = projections(lambda t: 60 * t**0.5)
-    past = [optuna.trial.create_trial(value=600, intermediate_values=middling)] * 5
-    pruner = {"_target_": "optuna.pruners.MedianPruner", "n_warmup_steps": 20}
-    hopeless = Hopeless(pruner, "minimize", past)
-    early = {
-        percent: value for percent, value in projections(lambda t: 300 + t).items() if percent <= 20
-    }
-    assert not hopeless(early)
-    assert hopeless(projections(lambda t: 12 * t))
 
 
 def test_a_dry_run_counts_jobs_and_writes_nothing(shell, capsys):

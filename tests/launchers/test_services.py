@@ -82,7 +82,7 @@ def test_a_tracking_server_that_is_down_or_dies_costs_no_result(shell):
     env = {"MLFLOW_TRACKING_URI": f"http://ann:{PASSWORD}@127.0.0.1:{port}"}
     down = shell.run("method=oracle steps=100", env=env)
     (folder,) = shell.folders()
-    assert f"python -m bidexp upload {folder}" in down.stdout and (folder / "results.csv").exists()
+    assert f"-m bidexp upload {folder}" in down.stdout and (folder / "results.csv").exists()
 
     command = [BIN / "mlflow", "server", "--port", port, "--workers", 1]
     jobless = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
@@ -155,7 +155,7 @@ def test_a_study_lives_in_postgresql(shell, postgres):
     )
     env = {"BIDEXP_STUDY_STORAGE": postgres}
     more = shell.run(f"{line} hydra.sweeper.n_trials=5", *shell.mine, env=env)
-    assert len(Studies(shell.store, postgres).find("shared").trials) == 5
+    assert len(Studies(shell.store, postgres).family("shared")[0].trials) == 5
     wrong = shell.run(f"{line} hydra.sweeper.n_trials=6", f"{typed}x", *shell.mine, status=2)
     assert "hydra.sweeper.storage: cannot connect" in wrong.stderr
     assert_no_password(shell, first, more, wrong)

@@ -8,7 +8,7 @@ from bidexp.config.compose import Composer, search_path
 def cells():
     def expand(arguments, params=None, grids=()):
         with search_path([]):
-            space = Space(Composer("config", []), params or {}, grids, arguments.split())
+            space = Space.read(Composer("config", []), params or {}, grids, arguments.split())
             return [point.cell for point in space.points()]
 
     return expand

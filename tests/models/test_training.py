@@ -4,18 +4,17 @@ import torch
 from scipy.special import expit
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from bidexp import loop
 from bidexp.bidder.win_rate import best_logistic_bid
-from bidexp.models.history import History
+from bidexp.models.history import History, Labelled
 from bidexp.models.schedule import Schedule
 from bidexp.models.training import Trainer
 from bidexp.streams import Streams
 
 
 def trained(started, line="", steps=300):
-    env, learner = started(f"steps={steps} repeats=3 {line}")
+    loop, learner = started(f"steps={steps} repeats=3 {line}")
     before = [part.clone() for part in learner.allocator.model.trainer.parameters]
-    list(loop.play(env, [learner], steps, points=1))
+    list(loop.play([steps]))
     return learner, before
 
 
@@ -73,8 +72,8 @@ def test_each_repeat_follows_torchs_adam_whenever_it_starts(amsgrad):
         steps=7, passes=False, batch=None, averaging=0.0, decay_rows=None, **options
     )
     start = np.random.default_rng(0).normal(size=(2, 4))
-    trainer, history = Trainer([start], schedule, "cpu"), History(2, 1, 1)
-    history.append(np.ones((2, 1)))
+    trainer, history = Trainer([start], schedule, "cpu"), History(2, 1, Labelled(1, 0))
+    history.append([np.ones((2, 1))])
     for ready in ([True, False], [True, True], [True, False]):
         trainer.fit(
             lambda parameters, _: (parameters[0].cos(), torch.ones(2, 4)),
@@ -93,8 +92,8 @@ def test_each_repeat_follows_torchs_adam_whenever_it_starts(amsgrad):
 
 
 def test_a_pass_visits_each_row_once():
-    history = History(2, 12, 1)
-    history.append(np.arange(24.0).reshape(2, 12), keep=np.arange(12) < np.array([[12], [8]]))
+    history = History(2, 12, Labelled(1, 0))
+    history.append([np.arange(24.0).reshape(2, 12)], keep=np.arange(12) < np.array([[12], [8]]))
     schedule = Schedule(
         steps=1,
         passes=True,
@@ -112,8 +111,8 @@ def test_a_pass_visits_each_row_once():
 
 
 def test_the_win_rate_starts_as_the_bid_over_the_median_value(started):
-    env, learner = started("env.value=40.0")
-    level, slope = learner.bidder.model.curve(env.offer(0, 5)[0].context)
+    loop, learner = started("env.value=40.0")
+    level, slope = learner.bidder.model.curve(loop.env.offer(0, 5)[0].context)
     for share in (0.1, 0.3, 0.5, 0.9):
         assert expit(level + slope * 40 * share) == pytest.approx(share, abs=0.05)
 

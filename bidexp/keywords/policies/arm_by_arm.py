@@ -44,12 +44,15 @@ class ArmByArm(Policy):
         self._position = np.zeros_like(self._arm)
 
     def choose(self, beliefs: Beliefs) -> Array:
-        chosen, undecided = np.full_like(self._arm, STOP), np.flatnonzero(beliefs.testing)
+        chosen = np.full_like(self._arm, STOP)
+        undecided = np.flatnonzero(beliefs.testing)
         while len(undecided):
             idle = undecided[self._arm[undecided] == _NONE]
-            self._arm[idle], self._position[idle] = self.take_up(beliefs, idle), 0
+            self._arm[idle] = self.take_up(beliefs, idle)
+            self._position[idle] = 0
             undecided = undecided[self._arm[undecided] != _NONE]
-            arm, action = self._arm[undecided], self.act(beliefs, undecided)
+            arm = self._arm[undecided]
+            action = self.act(beliefs, undecided)
             left = beliefs.left[undecided]
             plays = (action == PLAY) & (self.overspends | (beliefs.instance.costs[arm] <= left))
             chosen[undecided[plays]] = arm[plays]
@@ -81,7 +84,8 @@ class GreedyOrder(ArmByArm):
 
     def prepare(self, instance: Instance, posteriors: Posteriors) -> None:
         reduced, cap = self._reduced(instance)
-        self._arms, self._solution = reduced.arms, relaxation.relax(reduced, cap)
+        self._arms = reduced.arms
+        self._solution = relaxation.relax(reduced, cap)
         self._merged = [
             coarsen(arm, self.epsilon)[1] if self.epsilon else np.arange(len(arm.prior))
             for arm in instance.arms
@@ -98,7 +102,7 @@ class GreedyOrder(ArmByArm):
         self._turn = np.zeros_like(self._arm)
 
     def choose(self, beliefs: Beliefs) -> Array:
-        self._luck = beliefs.uniform()
+        self._uniforms = beliefs.uniform()
         return super().choose(beliefs)
 
     def take_up(self, beliefs: Beliefs, repeats: Array) -> Array:
@@ -112,10 +116,10 @@ class GreedyOrder(ArmByArm):
             here = self._arm[repeats] == arm
             at = repeats[here]
             w, z, x = (flow[self._position[at]] for flow in self._flows(self._arms[arm]))
-            draw = self._luck[at] * w
+            draw = self._uniforms[at] * w
             actions[here] = np.where(draw < z, PLAY, np.where(draw < z + x, CHOOSE, ABANDON))
             # Given an abandonment, the rest of the draw is uniform again, for the next arm.
-            self._luck[at] = (draw - z - x) / np.maximum(w - z - x, 1e-300)
+            self._uniforms[at] = (draw - z - x) / np.maximum(w - z - x, 1e-300)
         return actions
 
     def step(self, arm: int, positions: Array, outcomes: Array) -> Array:
@@ -147,7 +151,8 @@ class PersistentRatio(ArmByArm):
         check_indices("ratio_persistent", instance, instance.depth)
 
     def prepare(self, instance: Instance, posteriors: Posteriors) -> None:
-        self._instance, self._posteriors = instance, posteriors
+        self._instance = instance
+        self._posteriors = posteriors
         self._table = IndexTable(posteriors, lambda arm: ratio_index(arm, self._horizon(arm)))
         self._plans = cache(self._plan)
 
@@ -178,7 +183,8 @@ class PersistentRatio(ArmByArm):
         return self._instance.budget / arm.cost
 
     def _plan(self, origin: int) -> Array:
-        arm, index = self._posteriors.arms[origin], float(self._table[np.array(origin)])
+        arm = self._posteriors.arms[origin]
+        index = float(self._table[np.array(origin)])
         horizon = self._horizon(arm)
         fee = index / max(horizon, 1)
         return best_plan(arm, ratio_depth(horizon), index, fee, tie=self._instance.tie).actions

@@ -33,7 +33,9 @@ class IndexTable:
     """Computes each posterior's index once, when it is first met."""
 
     def __init__(self, posteriors: Posteriors, index: Callable[[Arm], float]) -> None:
-        self._posteriors, self._index, self._known = posteriors, index, np.zeros(0)
+        self._posteriors = posteriors
+        self._index = index
+        self._known = np.zeros(0)
 
     def __getitem__(self, state: Array) -> Array:
         fresh = self._posteriors.arms[len(self._known) :]

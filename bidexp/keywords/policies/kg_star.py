@@ -10,10 +10,11 @@ import numba
 import numpy as np
 from pydantic import Field
 
+from bidexp.compiled import compiled
 from bidexp.interfaces import Array
 from bidexp.keywords.arms import STOP, Arm, Beliefs, Instance, Policy, Posteriors
 from bidexp.keywords.batch import best_batch
-from bidexp.keywords.lookahead import ladder, shortfall
+from bidexp.keywords.lookahead import lookahead_lengths, shortfall
 from bidexp.keywords.policies.index import refuse
 from bidexp.settings import Count, settings
 
@@ -34,27 +35,28 @@ class KgStar(Policy):
         refuse("kg_star", work, _MOST_WORK, "arms × plays", "round_robin")
 
     def prepare(self, instance: Instance, posteriors: Posteriors) -> None:
-        self._rungs = ladder(self.dense, self.growth, instance.longest)
-        self._reach = np.array([self._rungs_within_reach(arm) for arm in instance.arms])
+        self._lengths = lookahead_lengths(self.dense, self.growth, instance.longest)
+        self._reach = np.array([self._lengths_within_reach(arm) for arm in instance.arms])
         depths = [instance.depth(arm) for arm in instance.arms]
         self._thinned = bool((np.minimum(self._reach, self.dense) < depths).any())
         key = numba.types.Tuple((numba.int64, numba.float64, numba.int64))  # type: ignore[no-untyped-call]
         self._memo = numba.typed.Dict.empty(key, numba.float64)
 
     def start(self, beliefs: Beliefs) -> None:
-        # Each arm's latest bound, after the posterior, bar and rungs that it holds for.
+        # Each arm's latest bound, after the posterior, bar and lengths that it holds for.
         self._latest = np.full((*beliefs.state.shape, 4), np.nan)
 
     def choose(self, beliefs: Beliefs) -> Array:
         if len(self._memo) > _MOST_REMEMBERED:
             self._memo.clear()
-        known, instance = beliefs.posteriors, beliefs.instance
+        known = beliefs.posteriors
+        instance = beliefs.instance
         return _choose(
             beliefs.state,
             np.where(beliefs.testing, beliefs.left, -1.0),
             (known.mean, known.prior, known.rewards),
             instance.costs,
-            self._rungs,
+            self._lengths,
             self._reach,
             instance.tie / min(instance.costs.min(), 1e300),
             self._latest,
@@ -71,20 +73,22 @@ class KgStar(Policy):
         )
         return {"notes": [note]} if self._thinned else {}
 
-    def _rungs_within_reach(self, arm: Arm) -> int:
+    def _lengths_within_reach(self, arm: Arm) -> int:
         others = len(arm.prior) - 1
         if others < 2:
-            return len(self._rungs)
-        return sum(math.comb(int(plays) + others, others) <= _MOST_ENDINGS for plays in self._rungs)
+            return len(self._lengths)
+        return sum(
+            math.comb(int(plays) + others, others) <= _MOST_ENDINGS for plays in self._lengths
+        )
 
 
-@numba.njit(cache=True)
+@compiled
 def _choose(
     state: Array,
     left: Array,
     known: tuple[Array, Array, Array],
     costs: Array,
-    rungs: Array,
+    lengths: Array,
     reach: Array,
     tie: float,
     latest: Array,
@@ -95,13 +99,16 @@ def _choose(
     An arm behind the leader scores no less against a lower bar or with more money, so its
     score at a rounded bar bounds it, and is remembered while the true bar moves.
     """
-    chosen, bounds = np.full(len(state), STOP), np.empty(len(costs))
+    chosen = np.full(len(state), STOP)
+    bounds = np.empty(len(costs))
     for repeat in np.flatnonzero(left >= 0):
         posteriors = state[repeat]
         means = known[0][posteriors]
         leader = means.argmax()
-        first, means[leader] = means[leader], -np.inf
-        second, means[leader] = means.max(), first
+        first = means[leader]
+        means[leader] = -np.inf
+        second = means.max()
+        means[leader] = first
         for arm in range(len(costs)):
             if costs[arm] > left[repeat]:
                 bounds[arm] = -np.inf
@@ -109,22 +116,27 @@ def _choose(
                 bounds[arm] = np.inf
             else:
                 bar = means[arm] + _rounded_down(first - means[arm])
-                most = min(reach[arm], 8 if left[repeat] < 9 * costs[arm] else len(rungs))
+                most = min(reach[arm], 8 if left[repeat] < 9 * costs[arm] else len(lengths))
                 key = float(posteriors[arm]), bar, float(most)
                 if key != (latest[repeat, arm, 0], latest[repeat, arm, 1], latest[repeat, arm, 2]):
-                    gain = _gain(posteriors[arm], bar, most, known, rungs, memo) / costs[arm]
+                    gain = _gain(posteriors[arm], bar, most, known, lengths, memo) / costs[arm]
                     latest[repeat, arm] = (*key, gain)
                 bounds[arm] = latest[repeat, arm, 3]
-        best, best_mean, score = STOP, -np.inf, -np.inf
+        best = STOP
+        best_mean = -np.inf
+        score = -np.inf
         while bounds.max() > max(score - tie, tie):
             arm = int(bounds.argmax())
             bounds[arm] = -np.inf
-            most = min(reach[arm], np.searchsorted(rungs, left[repeat] / costs[arm], side="right"))
+            most = min(
+                reach[arm], np.searchsorted(lengths, left[repeat] / costs[arm], side="right")
+            )
             rival = second if arm == leader else first
-            gain = _gain(posteriors[arm], rival, most, known, rungs, memo) / costs[arm]
+            gain = _gain(posteriors[arm], rival, most, known, lengths, memo) / costs[arm]
             preferred = means[arm] > best_mean or (means[arm] == best_mean and arm < best)
             if gain > score + tie or (gain >= score - tie and preferred):
-                best, best_mean = arm, means[arm]
+                best = arm
+                best_mean = means[arm]
             score = max(score, gain)
         if score <= tie and costs.min() <= left[repeat]:
             best = int(np.where(costs <= left[repeat], means, -np.inf).argmax())  # all tie at zero
@@ -132,34 +144,36 @@ def _choose(
     return chosen
 
 
-@numba.njit(cache=True)
+@compiled
 def _rounded_down(gap: float) -> float:
     """To four binary digits, so that an arm far behind the leader seldom needs a new bound."""
     fraction, exponent = math.frexp(gap)
     return math.ldexp(math.floor(fraction * 16) / 16, exponent)
 
 
-@numba.njit(cache=True)
+@compiled
 def _gain(
     posterior: int,
     bar: float,
     most: int,
     known: tuple[Array, Array, Array],
-    rungs: Array,
+    lengths: Array,
     memo: Any,
 ) -> float:
-    """The highest gain per play among the first `most` rungs, against the best other mean."""
+    """The highest gain per play among the first `most` lengths, against the best other mean."""
     key = (posterior, bar, most)
     if key in memo:
         return float(memo[key])
-    mean, prior, rewards = known[0][posterior], known[1][posterior], known[2][posterior]
+    mean = known[0][posterior]
+    prior = known[1][posterior]
+    rewards = known[2][posterior]
     outcomes = np.count_nonzero(prior)
     best = 0.0
     if rewards[0] < bar < rewards[outcomes - 1]:
         variance = (prior * (rewards - mean) ** 2).sum() / prior.sum() / (prior.sum() + 1)
         # No run gains more than this (Scarf, 1958), so long ones soon cannot win.
         ceiling = (math.sqrt(variance + (mean - bar) ** 2) - abs(mean - bar)) / 2
-        for plays in rungs[:most]:
+        for plays in lengths[:most]:
             if ceiling <= best * plays:
                 break
             below = shortfall(prior[:outcomes], rewards[:outcomes], plays, bar)

@@ -24,7 +24,8 @@ class Optimal(Policy):
         refuse("optimal", count_joint_states(instance, limit), limit, "joint states")
 
     def prepare(self, instance: Instance, posteriors: Posteriors) -> None:
-        self._posteriors, root = posteriors, tuple(sorted(posteriors.roots.tolist()))
+        self._posteriors = posteriors
+        root = tuple(sorted(posteriors.roots.tolist()))
         layers: list[dict[Joint, float]] = [{root: instance.budget + instance.slack}]
         while layers[-1]:
             layers.append(
@@ -47,7 +48,8 @@ class Optimal(Policy):
                     prior
                 )
                 if value > best + instance.tie:
-                    best, self._best[joint] = value, played
+                    best = value
+                    self._best[joint] = played
             values[joint] = best
         self.value = values[root]
 
@@ -70,7 +72,8 @@ class Optimal(Policy):
 
 def count_joint_states(instance: Instance, limit: int) -> int:
     """How many joint states the budget reaches; counting stops soon after `limit`."""
-    kinds, total = list(Counter(instance.arms).items()), 0
+    kinds = list(Counter(instance.arms).items())
+    total = 0
     # Each entry has dealt plays to kinds up to `index`: `spare` arms of that one have none yet,
     # and may get at most `deepest`.
     stack = [(0, kinds[0][1], instance.longest, instance.budget + instance.slack, 1)]

@@ -1,0 +1,25 @@
+"""Which figures a report has."""
+
+from collections.abc import Iterator
+
+from bidexp.analysis.keywords import budgets
+from bidexp.analysis.results import Results
+from bidexp.analysis.studies import studies
+from bidexp.report import curves, keywords, markets, parameters, search
+from bidexp.report.plots import Palette, Plot
+
+
+def figures(results: Results) -> Iterator[Plot]:
+    palette = Palette(results.comparisons)
+    searches = studies(results)
+    decisive = [study.comparison for study in searches] or results.comparisons
+    auctions = [one for one in decisive if "wins" in one.cells[0].metrics]
+    yield from keywords.values(budgets(decisive), palette)
+    yield from curves.overview(auctions, palette)
+    yield from curves.learning(auctions, palette)
+    yield from markets.revenue(auctions, palette)
+    yield from markets.pacing(auctions, palette)
+    if not searches:
+        yield from parameters.effects(auctions, palette)
+    for study in searches:
+        yield from search.history(study)

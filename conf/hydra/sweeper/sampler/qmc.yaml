@@ -1,0 +1,4 @@
+_target_: optuna.samplers.QMCSampler
+seed: 0
+scramble: true
+warn_independent_sampling: false
