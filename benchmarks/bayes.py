@@ -1,13 +1,13 @@
 """What the parts of `method=bayes` are worth, its calibration, and a long run."""
 
 import numpy as np
+from bidexp.report.groups import summary
 from common import command, simulation_seconds
 
 from bidexp import loop
 from bidexp.config.build import assemble
 from bidexp.config.single import job_config
 from bidexp.interfaces import Run
-from bidexp.report.groups import summary
 
 FRESH = "method=bayes", "seed=3003", "repeats=16", "tracking=false"
 CHANGES = (

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, repeat
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,11 +13,12 @@ from threadpoolctl import threadpool_limits
 from bidexp.config.build import ArmJob, AuctionJob, assemble
 from bidexp.config.job import JobConfig
 from bidexp.config.keys import Config
+from bidexp.config.problem import Problem, state_problem
 from bidexp.interfaces import Array, ComponentError, Run
 from bidexp.keywords import loop as keyword_loop
 from bidexp.keywords.arms import Posteriors
 from bidexp.loop import Loop
-from bidexp.metrics import Metric
+from bidexp.metrics import INDEX, Metric
 from bidexp.tally import Point, even_marks
 from bidexp.trace import Trace
 
@@ -35,6 +37,7 @@ class Batch:
 
 @dataclass
 class Simulation:
+    problem: Problem
     columns: dict[str, Array] = field(default_factory=dict)  # [repeat × learner × recorded step]
     metrics: dict[str, Metric] = field(default_factory=dict)
     facts: Config = field(default_factory=dict)  # what else the report should know
@@ -57,14 +60,15 @@ def simulate(
     go_on: Callable[[Simulation], bool] | None = None,
     trace: Trace | None = None,
     done_before: Mapping[str, Array] | None = None,
+    build: Callable[[JobConfig], AuctionJob | ArmJob] = assemble,
 ) -> Simulation:
     """`go_on` is asked after each batch of repeats, and makes the first ones small.
 
     `done_before` has the columns of the job's first repeats, which are then not run again.
     """
-    job = assemble(config)
+    job = build(config)
     job.check_machine()
-    simulation = Simulation()
+    simulation = Simulation(state_problem(config, job))
     if isinstance(job, ArmJob):
         # Its advice draws on every repeat's plays, which curves do not hold.
         batches = _arm_batches(job, simulation.facts)
@@ -73,7 +77,9 @@ def simulate(
         simulation.columns = dict(done_before or {})
         todo = range(simulation.repeats if done_before else 0, job.size.repeats)
         groups = _split(todo, job.repeats_at_once, staged=go_on is not None)
-        batches = (_auction_batch(config, repeats, trace) for repeats in groups)
+        # Each batch gets components of its own.
+        jobs = chain([job], map(build, repeat(config)))
+        batches = map(partial(_auction_batch, trace=trace), groups, jobs)
     for batch in batches:
         curves = []
         going = True
@@ -104,8 +110,7 @@ def _split(repeats: range, at_once: int, staged: bool) -> Iterator[range]:
         start += size
 
 
-def _auction_batch(config: JobConfig, repeats: range, trace: Trace | None) -> Batch:
-    job = assemble(config)
+def _auction_batch(repeats: range, job: AuctionJob | ArmJob, trace: Trace | None) -> Batch:
     assert isinstance(job, AuctionJob)
     size = job.size
     loop = Loop(job.env, job.learners, Run(size.horizon, size.seed, repeats, size.device))
@@ -190,8 +195,7 @@ def _agreed(known: dict[str, Metric], learner: dict[str, Metric]) -> dict[str, M
 def _columns(curves: list[list[Point]], repeats: range, names: Sequence[str]) -> dict[str, Array]:
     steps = [points[0].step for points in curves]
     learners = range(len(curves[0]))
-    repeat, agent, step = np.meshgrid(repeats, learners, steps, indexing="ij")
-    columns = {"repeat": repeat, "agent": agent, "step": step}
+    columns = dict(zip(INDEX, np.meshgrid(repeats, learners, steps, indexing="ij"), strict=True))
     if len(learners) == 1:
         del columns["agent"]
     absent = np.full(len(repeats), np.nan)

@@ -9,19 +9,17 @@ MOST_ROWS = 10_000_000
 
 
 class Trace:
-    def __init__(self, repeats: int, learners: int) -> None:
+    def __init__(self, repeats: int) -> None:
         self.repeats = repeats
-        self._several = learners > 1
         self._blocks: list[dict[str, Array]] = []
 
     def add(self, batch: range, learner: int, feedback: Feedback, score: Score) -> None:
         """One learner's block, in the repeats of `batch`."""
         bids = feedback.bids
-        agents = {"agent": np.array(learner)} if self._several else {}
         regret = {"regret": score.totals["regret"]} if "regret" in score.totals else {}
         columns = {
             "repeat": np.array(batch)[:, None],
-            **agents,
+            "agent": np.array(learner),
             "step": feedback.auctions.step + 1,
             "ad": bids.choice.ad,
             "value": bids.choice.value,
@@ -44,5 +42,7 @@ class Trace:
         """Sorted by repeat and step."""
         names = self._blocks[0]
         columns = {name: np.concatenate([one[name] for one in self._blocks]) for name in names}
+        if not columns["agent"].any():
+            del columns["agent"]
         order = np.lexsort((columns["step"], columns["repeat"]))
         return {name: column[order] for name, column in columns.items()}

@@ -1,5 +1,6 @@
 """Hands jobs to a Hydra launcher."""
 
+import copy
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,9 +8,8 @@ from typing import Any
 
 from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext
-from omegaconf import DictConfig
+from omegaconf import DictConfig, open_dict
 
-from bidexp.config.paths import quoted
 from bidexp.store.folder import Folder, Job
 from bidexp.store.provenance import JobRecord, refuse, refuse_edited_source
 
@@ -22,6 +22,16 @@ _LONGEST_ARRAY = 1000
 def runs_here(launcher: Launcher | None) -> bool:
     """Whether jobs run with this process's memory limit and devices."""
     return not (_submits(launcher) or hasattr(launcher, "ray_cfg"))
+
+
+class _JobNumbers:
+    """Stands in for Hydra's config loader. A job's config is in its folder, already composed."""
+
+    def load_sweep_config(self, command: DictConfig, overrides: Sequence[str]) -> DictConfig:
+        config = copy.deepcopy(command)
+        with open_dict(config):
+            config.job = int(overrides[0].removeprefix("job="))
+        return config
 
 
 class Dispatcher:
@@ -83,11 +93,10 @@ class Dispatcher:
             raise OSError("a job left no result; is `store` on a disk that all machines share?")
 
     def _launch(self, launcher: Launcher, jobs: Sequence[Job], worker: Worker) -> None:
-        config = self._config
-        launcher.setup(hydra_context=self._context, task_function=worker, config=config)
-        # The experiment is repeated because Hydra checks that a job agrees on the sweeper.
-        folder = f"hydra.sweep.dir={quoted(config.hydra.sweep.dir)}"
-        launches = [[*config.hydra.overrides.task, folder, f"++job={job.number}"] for job in jobs]
+        loader: Any = _JobNumbers()
+        context = replace(self._context, config_loader=loader)
+        launcher.setup(hydra_context=context, task_function=worker, config=self._config)
+        launches = [[f"job={job.number}"] for job in jobs]
         try:
             returns = launcher.launch(launches, initial_job_idx=jobs[0].number)
         except Exception as error:

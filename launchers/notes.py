@@ -5,6 +5,7 @@ from optuna.trial import TrialState
 
 from bidexp.analysis.findings import Findings
 from bidexp.analysis.markdown import escaped
+from bidexp.config.keys import label
 
 #: The longest system attribute that every storage takes.
 _LONGEST = 2045
@@ -31,7 +32,8 @@ def note_conclusion(study: optuna.Study, findings: Findings) -> None:
         if not own or not (held_out or conclusion.winner.problem.key in problems):
             continue
         winner = own[-1]
-        text = f"The winner is trial {winner.number}: {record.name}."
+        name = label(record.config.method | _cell(winner))
+        text = f"The winner is trial {winner.number}: {name}."
         if len(study.directions) == 1 and study.best_trial.number != winner.number:
             text += (
                 f" Trial {study.best_trial.number} is best on the search's own data, where luck "
@@ -40,7 +42,10 @@ def note_conclusion(study: optuna.Study, findings: Findings) -> None:
                 else f" Trial {study.best_trial.number} ran under other settings, or ties with it."
             )
         study.set_user_attr("winner", text)
-        write_note(study, f"{escaped(text)}\n\n{escaped(conclusion.text)}")
+        # The dashboard raises the version when the user edits the note, which is then theirs.
+        attributes = study._storage.get_study_system_attrs(study._study_id)
+        if attributes.get("dashboard:note_ver", 1) == 1:
+            write_note(study, f"{escaped(text)}\n\n{escaped(conclusion.text)}")
         return
 
 

@@ -53,6 +53,7 @@ class Search:
         self._planner = planner
         self._tried: set[str] = set()
         self._stored: dict[str, Trial] = {}  # an earlier command's, until they are asked again
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
         self._random = optuna.samplers.RandomSampler(0)
         with _sampling():
             self._sampler = instantiate(sampler)

@@ -8,6 +8,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from omegaconf import DictConfig
 
-from bidexp.config.build import assemble
-from bidexp.config.problem import Problem, state_problem
+from bidexp.config.build import ArmJob, AuctionJob, assemble
+from bidexp.config.job import JobConfig
 from bidexp.config.user_code import importable
 from bidexp.interfaces import Array, ComponentError, InputError
 from bidexp.simulate import Simulation, simulate
@@ -74,21 +75,24 @@ class Worker:
     def _run(self, job: Job, began: float) -> Outcome:
         progress = _Progress(self.folder, job)
         progress(0.0)
-        problem = _check_source(job)
-        objective = next(iter(self.objectives), problem.objective)
         running_means: dict[int, float] = {}
 
         def go_on(so_far: Simulation) -> bool:
             assert self.should_prune is not None
+            objective = next(iter(self.objectives), so_far.problem.objective)
             running_means[so_far.repeats] = _totals(so_far).get(objective, np.nan)
             return not self.should_prune(running_means)
 
-        trace = Trace(self.trace, len(problem.budgets)) if self.trace else None
-        # A trace needs the first repeats to be run.
-        done_before = None if trace else _read_columns(job.first_repeats)
-        config = job.record.config
-        simulation = simulate(config, progress, self.should_prune and go_on, trace, done_before)
-        _check_source(job)  # its repeats may have been built more than once
+        trace = Trace(self.trace) if self.trace else None
+        simulation = simulate(
+            job.record.config,
+            progress,
+            go_on if self.should_prune else None,
+            trace,
+            done_before=None if trace else _read_columns(job.first_repeats),
+            build=partial(_build_as_planned, job.record.source),
+        )
+        problem = simulation.problem
         totals = _totals(simulation)
         for name in {problem.objective, *self.objectives} - totals.keys():
             raise ComponentError(f"no component reported the objective, {name}")
@@ -123,11 +127,11 @@ def _read_columns(path: Path) -> dict[str, Array] | None:
     return {name: table[name].to_numpy() for name in table.column_names}
 
 
-def _check_source(job: Job) -> Problem:
+def _build_as_planned(source: dict[str, str], config: JobConfig) -> AuctionJob | ArmJob:
     """Refuse to run other code or data than the job's record names."""
-    built = assemble(job.record.config)
-    refuse("run the job as planned", changed_files(job.record.source, fingerprint(built.parts)))
-    return state_problem(job.record.config, built)
+    built = assemble(config)
+    refuse("run the job as planned", changed_files(source, fingerprint(built.parts)))
+    return built
 
 
 def _totals(simulation: Simulation) -> dict[str, float]:

@@ -2,6 +2,7 @@ import copy
 import gc
 import os
 import signal
+import socket
 import subprocess
 import sys
 import textwrap
@@ -110,6 +111,15 @@ def shared_data():
         if not path.exists():
             pytest.skip(f"{name} is outside data, and is not beside this checkout")
         return path
+
+    return find
+
+
+@pytest.fixture
+def free_port():
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            return probe.getsockname()[1]
 
     return find
 

@@ -77,7 +77,7 @@ class Ablation:
                 name: spell(cell.values.get(key)) for key, name in shorten(comparison.keys).items()
             }
             row = {"terms in use": in_use, metric: figure(comparison.interval(cell))}
-            rows.append(row | keys | {"verdict": comparison.verdict(cell)})
+            rows.append(row | {"verdict": comparison.verdict(cell)} | keys)
         brief = list(rows[0])
         rows.append({"terms in use": NEVER, metric: never_bidding_text(comparison)})
         return Table(

@@ -51,5 +51,5 @@ def _save(folder: Path, plot: Plot) -> bytes:
         for suffix in ("png", "pdf", "svg"):
             with atomically(folder / f"{plot.name}.{suffix}") as scratch:
                 figure.savefig(scratch, dpi=130)
-            figure.set_layout_engine(None)
+            figure.set_layout_engine("none")
     return (folder / f"{plot.name}.png").read_bytes()

@@ -20,7 +20,7 @@ def history(study: Study) -> Iterator[Plot]:
     counts = ", ".join(f"{count} {state}" for state, count in states.items())
     note = f"Trials: {counts}. Their figures are from the search's own data."
     if study.importances:
-        note += f" Importances are by PED-ANOVA, for {study.objectives[0].name}."
+        note += " Importances are by PED-ANOVA: what sets the best quarter of trials apart."
     title = study.titled("The search")
     yield Plot(study.file_name("search"), title, partial(_draw_history, study), note)
     keys = _numeric_keys(study)

@@ -1,6 +1,8 @@
 """Where MLflow's runs are kept, and the addresses of their pages."""
 
+import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -38,23 +40,28 @@ def server() -> str | None:
 
 
 def run_page(experiment: str, run: str) -> str:
-    return f"{server() or f'http://127.0.0.1:{PORT}'}/#/experiments/{experiment}/runs/{run}"
+    address = server() or f"http://127.0.0.1:{PORT}"
+    return f"{address}/#/experiments/{experiment}/runs/{run}?workflowType=machine_learning"
 
 
-def runs_page(experiment: str, folder_id: str, order: str, rising: bool, columns: list[str]) -> str:
-    """The path of one folder's runs, ranked. Without `workflowType` the UI opens on GenAI."""
-    query = {
-        "workflowType": "machine_learning",
+def ranking(folder_id: str, order: str, rising: bool) -> dict[str, str | bool]:
+    """The UI's own settings for one folder's runs, ranked by a metric."""
+    return {
         "searchFilter": f"tags.`bidexp.folder` = '{folder_id}'",
         "orderByKey": f"metrics.`{order}`",
-        "orderByAsc": str(rising).lower(),
-        "selectedColumns": ",".join(columns),
+        "orderByAsc": rising,
     }
-    return f"/#/experiments/{experiment}/runs?{urlencode(query, quote_via=quote)}"
+
+
+def runs_page(experiment: str, settings: Mapping[str, str | bool]) -> str:
+    """The path of the runs table. Without `workflowType` the UI opens on an empty GenAI page."""
+    spelt = {k: json.dumps(v) if isinstance(v, bool) else v for k, v in settings.items()}
+    query = urlencode({"workflowType": "machine_learning"} | spelt, quote_via=quote)
+    return f"/#/experiments/{experiment}/runs?{query}"
 
 
 def link_of(folder: Folder) -> Path:
-    """Holds the id of the folder's parent run, and the path of its ranked runs."""
+    """Holds the id of the folder's parent run, and the paths of its ranked runs."""
     return folder.path / "mlflow.json"
 
 

@@ -3,6 +3,7 @@
 Runs are found again by their tags, so uploading twice changes nothing.
 """
 
+import json
 import re
 import time
 from collections.abc import Callable, Mapping
@@ -17,10 +18,11 @@ from bidexp.analysis.findings import Findings
 from bidexp.analysis.markdown import as_markdown, escaped
 from bidexp.analysis.numbers import figure
 from bidexp.analysis.results import Results
+from bidexp.source import digest
 from bidexp.store.cells import Cell
 from bidexp.store.files import write_json
 from bidexp.store.folder import Folder, Job
-from bidexp.tracking.addresses import link_of, runs_page
+from bidexp.tracking.addresses import link_of, ranking, runs_page
 from bidexp.tracking.names import grid_names, trial_name
 
 #: A pruned job is no finished one: its figures are over too few repeats to be ranked.
@@ -48,11 +50,13 @@ class Mirror:
         self._searching = "hydra.sweeper.n_trials" in manifest["settings"]
         self._names = [] if self._searching else grid_names([job.record for job in folder.jobs()])
         tags = {"bidexp.command": manifest["command"], "bidexp.path": str(folder.path)}
-        name = f"{manifest['name']} {folder.path.name.removesuffix('_' + manifest['name'])}"
-        self._parent = self._run(self._id, name, tags).info.run_id
+        self._name = f"{manifest['name']} {folder.path.name.removesuffix('_' + manifest['name'])}"
+        self._parent = self._run(self._id, self._name, tags).info.run_id
 
     def reopen(self) -> None:
-        self._client.update_run(self._parent, "RUNNING")
+        """An upload of a folder that has ended leaves its run's status and duration alone."""
+        if self._folder.manifest["status"] == "running":
+            self._client.update_run(self._parent, "RUNNING")
 
     def sync(self, last: bool) -> None:
         while (last or len(self._waiting) < _WATCHED) and self._folder.job(self._seen).planned:
@@ -139,12 +143,14 @@ class Mirror:
         findings = analyse(results)
         self._rank(results, findings)
         self._describe(results, findings)
+        self._save_view(results)
         for name in (*_FILES, *(path.name for path in self._folder.path.glob("winner*.yaml"))):
             if (self._folder.path / name).exists():
                 self._heartbeat()
                 self._client.log_artifact(self._parent, str(self._folder.path / name))
         status = _STATUS.get(self._folder.manifest["status"], "KILLED")
-        self._client.set_terminated(self._parent, status)
+        if self._client.get_run(self._parent).info.status != status:
+            self._client.set_terminated(self._parent, status)
 
     def _rank(self, results: Results, findings: Findings) -> None:
         """The winners come first, then the rest of their comparisons, then a search's trials."""
@@ -179,7 +185,7 @@ class Mirror:
         elif len(results.comparisons) > 1:
             text += "\n\n`rank` counts within each `comparison`. Others ran on other problems."
         figures: dict[str, float] = {}
-        tags = {_DESCRIPTION: text[:7500]}
+        tags = _description(self._runs[self._id], text)
         winners = list({one.winner: one for one in findings.winners}.values())
         for number, one in enumerate(winners[:10], 1):
             assert one.winner is not None and one.comparison is not None
@@ -188,20 +194,33 @@ class Mirror:
             names = tabled if len(winners) == 1 else [one.comparison.metric.name]
             figures |= {f"{prefix}_{name}": one.winner.outcome.totals[name] for name in names}
             tags[prefix] = one.winner.job.record.name
-            note = {_DESCRIPTION: escaped(one.text)[:7500]}
-            self._update(self._runs[self._key(one.winner.job)], {}, note)
+            run = self._runs[self._key(one.winner.job)]
+            self._update(run, {}, _description(run, escaped(one.text)))
         self._update(self._runs[self._id], figures, tags)
-        write_json(link_of(self._folder), {"run_id": self._parent, "page": self._page(results)})
 
-    def _page(self, results: Results) -> str:
+    def _save_view(self, results: Results) -> None:
+        """An address can rank the runs, but only a saved view can choose the table's columns."""
         metrics = list({one.metric.name: one.metric for one in results.comparisons}.values())
         columns = [f"metrics.`{metric.name}`" for metric in metrics]
         columns += ["tags.`verdict`", "tags.`interval`"]
         if len(results.comparisons) == 1 and not self._searching:
-            (metric,) = metrics
-            return runs_page(self._experiment, self._id, metric.name, metric.sign > 0, columns)
-        columns = ["metrics.`rank`", *columns, "tags.`comparison`"]
-        return runs_page(self._experiment, self._id, "rank", True, columns)
+            ranked = ranking(self._id, metrics[0].name, rising=metrics[0].sign > 0)
+        else:
+            ranked = ranking(self._id, "rank", rising=True)
+            columns = ["metrics.`rank`", *columns, "tags.`comparison`"]
+        state = json.dumps(ranked | {"selectedColumns": columns})
+        view = {
+            "name": self._name,
+            "createdAt": self._runs[self._id].info.start_time,
+            "state": state,
+        }
+        tag = f"mlflow.sharedViewState.{self._id}"
+        self._client.set_experiment_tag(self._experiment, tag, json.dumps(view))
+        pages = {
+            "page": runs_page(self._experiment, {"viewStateShareKey": self._id}),
+            "plain_page": runs_page(self._experiment, ranked),
+        }
+        write_json(link_of(self._folder), {"run_id": self._parent} | pages)
 
     def _update(self, run: Run, figures: Mapping[str, float], tags: Mapping[str, str]) -> None:
         """Log what differs from what the run had when this upload began."""
@@ -212,6 +231,15 @@ class Mirror:
         changed = [RunTag(k, v) for k, v in tags.items() if run.data.tags.get(k, "") != v]
         if metrics or changed:
             self._client.log_batch(run.info.run_id, metrics, tags=changed)
+
+
+def _description(run: Run, text: str) -> dict[str, str]:
+    """The tags that describe a run, unless the user has written a description of their own."""
+    current = run.data.tags.get(_DESCRIPTION)
+    if current and digest(current.encode()) != run.data.tags.get("bidexp.description"):
+        return {}
+    text = text[:7500]
+    return {_DESCRIPTION: text, "bidexp.description": digest(text.encode())}
 
 
 def _legal(key: str) -> str:

@@ -15,6 +15,7 @@ import psutil
 from bidexp.interfaces import InputError
 from bidexp.store.files import read_json
 from bidexp.store.folder import Folder
+from bidexp.store.lines import printable
 from bidexp.store.provenance import without_secrets
 from bidexp.tracking.addresses import ENVIRONMENT, OWN_DATABASE, PORT, chosen_uri, link_of, server
 from bidexp.tracking.tracker import upload
@@ -35,10 +36,8 @@ def serve(folder: Folder, port: int | None) -> None:
     """Runs until it is interrupted. The folder is brought up to date in MLflow first."""
     if not folder.busy:
         upload(folder)
-    link = link_of(folder)
-    page = read_json(link)["page"] if link.exists() else "/#/experiments"
     if address := server():
-        print(address + page)
+        _print_pages(folder, address)
         return
     port = _free_port(port)
     uri = chosen_uri()
@@ -56,8 +55,8 @@ def serve(folder: Folder, port: int | None) -> None:
             while process.poll() is None and not _answers(port):
                 time.sleep(0.2)
             if process.poll() is None:
-                print(f"MLflow is running; Ctrl-C stops it. The runs of {folder.path.name}:")
-                print(f"http://{_HOST}:{port}{page}", flush=True)
+                print("MLflow is running; Ctrl-C stops it.")
+                _print_pages(folder, f"http://{_HOST}:{port}")
             process.wait()
             log.seek(0)
             raise OSError(f"MLflow stopped: {without_secrets(' '.join(log.read().split())[-300:])}")
@@ -65,6 +64,15 @@ def serve(folder: Folder, port: int | None) -> None:
             return
         finally:
             _stop(process)
+
+
+def _print_pages(folder: Folder, address: str) -> None:
+    if not link_of(folder).exists():
+        print(f"The folder's jobs are still running:\n  {address}/#/experiments", flush=True)
+        return
+    link = read_json(link_of(folder))
+    print(f"The runs of {printable(folder.path.name)}, ranked:\n  {address}{link['page']}")
+    print(f"The same with your own columns:\n  {address}{link['plain_page']}", flush=True)
 
 
 def _free_port(chosen: int | None) -> int:

@@ -4,8 +4,6 @@ import pytest
 
 from bidexp.analysis import sampling
 from bidexp.analysis.analyse import analyse
-from bidexp.config.build import assemble
-from bidexp.config.problem import state_problem
 from bidexp.simulate import simulate
 from bidexp.store.cells import Cell
 from bidexp.store.folder import Outcome
@@ -32,9 +30,10 @@ def log(tmp_path):
 def cell_of(config):
     simulation = simulate(config)
     curves = pd.DataFrame(simulation.columns)
-    problem = state_problem(config, assemble(config))
     metrics = list(simulation.metrics.values())
-    cell = Cell(None, Outcome("finished", 0, "", dict(curves.iloc[-1]), {}, {}, metrics, problem))
+    cell = Cell(
+        None, Outcome("finished", 0, "", dict(curves.iloc[-1]), {}, {}, metrics, simulation.problem)
+    )
     vars(cell)["curves"] = curves
     return cell
 

@@ -9,6 +9,8 @@ from optuna.trial import TrialState
 
 from bidexp.cli import main
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 SEARCH = "method=shading steps=300 repeats=2 points=10 bidder.factor=interval(0.3,1.2) -m"
 SMALL = "hydra.sweeper.holdout.repeats=3 hydra.sweeper.study_name=mine"
 
@@ -33,7 +35,6 @@ def test_a_search_finds_the_best_shading_and_reports_it_on_fresh_worlds(shell, s
     assert set(held.seed) == {1002} and len(held) == 3 * 3 and "held-out" in shown
     (record,) = json.loads((folder / "search.json").read_text())["searches"]
     assert record["importances"] == {"bidder.factor": 1}
-    assert (folder / "search.png").exists()
 
     winner = shlex.split(shown.split("run the winner\n")[1].splitlines()[0])[3:]
     assert main([*winner, "seed=1002", "repeats=3", f"store={shell.home}/w", "tracking=false"]) == 0

@@ -20,11 +20,6 @@ BIN = Path(sys.executable).parent
 PASSWORD = "s3cret-Xq7"
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 def listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -57,7 +52,7 @@ def assert_no_password(shell, *outputs):
     assert [path for path in files if PASSWORD.encode() in path.read_bytes()] == []
 
 
-def test_every_launcher_gives_the_same_results(shell):
+def test_every_launcher_gives_the_same_results(shell, free_port):
     line = "steps=400 repeats=2 points=2 bidder=win_rate,shading tracking=false -m"
     shell.run(line, *shell.mine)
     shell.run(f"{line} hydra/launcher=submitit_local", *shell.mine)
@@ -77,7 +72,7 @@ def test_every_launcher_gives_the_same_results(shell):
     assert list(shell.home.iterdir()) == [shell.store]
 
 
-def test_a_tracking_server_that_is_down_or_dies_costs_no_result(shell):
+def test_a_tracking_server_that_is_down_or_dies_costs_no_result(shell, free_port):
     port = free_port()
     env = {"MLFLOW_TRACKING_URI": f"http://ann:{PASSWORD}@127.0.0.1:{port}"}
     down = shell.run("method=oracle steps=100", env=env)
@@ -106,7 +101,7 @@ def test_a_tracking_server_that_is_down_or_dies_costs_no_result(shell):
 
 
 @pytest.fixture
-def postgres(shell):
+def postgres(shell, free_port):
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
     if not found[-1]:
         pytest.skip("PostgreSQL is not installed")

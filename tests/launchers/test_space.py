@@ -1,5 +1,8 @@
 import pytest
 from bidexp.launchers.space import Space
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from bidexp.config.compose import Composer, search_path
 
@@ -36,3 +39,41 @@ def test_grids_run_as_their_union(cells):
 def test_naming_a_method_selects_its_grids(cells):
     grids = [{"method": "greedy", "env.ads": "5,10"}, {"method": "oracle", "env.ads": "20,30"}]
     assert cells("method=oracle", grids=grids) == [{"env.ads": 20}, {"env.ads": 30}]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "method=glob([greedy,eps*])",
+        "method=glob(*greedy,exclude=ratio*)",
+        "method=choice(dr,dm)",
+        "env.ads=range(4)",
+        "env.ads=range(9,2,-3)",
+        "env.noise=range(0.1,0.5,0.1)",
+        "env.ads=shuffle(3,4,5)",
+        "env.ads=shuffle(range(2,9))",
+        "env.ads=shuffle(choice(3,4,5))",
+        "env.ads=sort(5,3,4)",
+        "env.ads=sort(range(1,5),reverse=true)",
+        "env.ads=tag(log,range(1,9,2))",
+        "env.ads=tag(anything,choice(3,4))",
+        "env.ads=int(choice('3',4.0))",
+        "env.ads=int(range(1,6,1.5))",
+        "env.noise=float(range(1,3))",
+        "env.heavy_tails=bool(0,1)",
+        "env.logit=str(1,2)",
+        "env.logit=json_str([1],[2])",
+        "env.logit='a,b','c'",
+        "exploration.c_opt=[0,1],[2],null",
+    ],
+)
+def test_every_sweep_form_gives_the_jobs_of_hydras_own_sweeper(cells, line):
+    with search_path([]):
+        parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+        (batch,) = BasicSweeper.split_arguments(parser.parse_overrides([line]), None)
+        theirs = [parser.parse_override(job[0]).value() for job in batch]
+    ours = [cell[line.split("=")[0]] for cell in cells(line)]
+    if "shuffle" in line:
+        assert sorted(ours) == sorted(theirs) and cells(line) == cells(line)
+    else:
+        assert ours == theirs and list(map(type, ours)) == list(map(type, theirs))

@@ -1,6 +1,7 @@
 """A user's own bidder, with ways to misbehave on request."""
 
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -22,6 +23,10 @@ class Shading(Bidder):
     def bid(self, auctions, choice):
         if self.fault == "raises":
             raise RuntimeError("the bidder broke")
+        if os.environ.get("BROKEN") == str(self.factor):
+            raise RuntimeError("the machine broke")
+        if os.environ.get("TIMES_OUT") == str(self.factor):
+            os.kill(os.getpid(), signal.SIGUSR2)  # as Slurm warns a job through submitit
         if self.fault == "shape":
             return Quote(choice.worth[0])
         return Quote(choice.worth * (np.nan if self.fault == "nan" else self.factor))
