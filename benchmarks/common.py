@@ -42,13 +42,18 @@ def command(*words, store=None):
     return Timed(cpu, time.perf_counter() - began, usage.ru_maxrss / 1024, folder)
 
 
+def regrets(run):
+    """[repeat] of a command that ran one job."""
+    return run.results.results.regret.to_numpy()
+
+
 def simulation_seconds(*overrides, tries=1):
     """CPU seconds of the simulation alone, with imports, compilation and reading out of the way."""
     job = job_config(overrides)
-    simulate(job | {"steps": 300, "repeats": 1}, lambda *_: True)
+    simulate(job.with_values(steps=300, repeats=1))
     times = []
     for _ in range(tries):
         began = time.process_time()
-        simulate(job, lambda *_: True)
+        simulate(job)
         times.append(time.process_time() - began)
     return min(times)

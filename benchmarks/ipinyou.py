@@ -8,7 +8,8 @@ import sys
 import pandas as pd
 from common import command
 
-from bidexp.report.groups import summary
+from bidexp.analysis.numbers import figure
+from bidexp.analysis.sampling import interval
 
 train, test = sys.argv[1:]
 log = pd.read_csv(train, sep="\t", names=["click", "price", "pctr", "hour"])
@@ -21,14 +22,15 @@ BUDGET = "budget=hard", f"budget.total={total}", "budget.episode=1000"
 
 def show(name, cell):
     figures = ("profit", "surplus", "conversions", "predicted_conversions", "spend")
-    print(name, *(summary(cell.total(figure)) for figure in figures), sep=" | ", flush=True)
+    print(name, *(figure(interval(cell, metric)) for metric in figures), sep=" | ", flush=True)
 
 
 def tuned(*words):
-    study = "hydra.sweeper.n_trials=24", "hydra.sweeper.finalists=1", "hydra/sweeper/pruner=none"
+    study = "hydra.sweeper.n_trials=24", "hydra.sweeper.finalists=1"
     held_out = f"+hydra.sweeper.holdout.env.path={test}", "hydra.sweeper.holdout.repeats=1"
     line = *REPLAY, f"env.path={train}", "method=linear", "repeats=1", *study, *held_out, *words
-    cell = command(*line, "-m").results.finished[-1]
+    cells = command(*line, "-m").results.finished
+    cell = next(cell for cell in cells if cell.values["stage"] == "holdout")
     values = {key: f"{x:.3g}" for key, x in cell.values.items() if key.startswith("bidder.")}
     show(f"{words[0]} {values}", cell)
 

@@ -9,7 +9,7 @@ import sys
 import yaml
 from common import command
 
-from bidexp.analysis.intervals import half_width
+from bidexp.analysis.intervals import Sample
 from bidexp.config.keys import flatten
 
 MARKETS = ("thesis", "nonlinear", "rare", "unequal", "crowded", "heavy_tailed", "shifting")
@@ -51,15 +51,16 @@ def fresh(market, settings):
 for market in sys.argv[1:] or MARKETS:
     # Double-UCB takes whichever setting does better on the fresh worlds, which favours it.
     rivals = [
-        (fresh(market, values).total("regret"), values) for values in (tune(market), KNOWN_GOOD)
+        (fresh(market, values).curve("regret")[:, -1], values)
+        for values in (tune(market), KNOWN_GOOD)
     ]
     theirs, values = min(rivals, key=lambda pair: pair[0].mean())
     bayes = fresh(market, {"method": "bayes"})
-    ours = bayes.total("regret")
+    ours = bayes.curve("regret")[:, -1]
     print(
-        f"{market}: never bidding {bayes.total('optimal_profit').mean():.0f}; "
+        f"{market}: never bidding {bayes.outcome.totals['optimal_profit']:.0f}; "
         f"Double-UCB {theirs.mean():.0f} at {list(values.values())}; bayes {ours.mean():.0f}, "
         f"ratio {ours.mean() / theirs.mean():.2f}, "
-        f"lower by {(theirs - ours).mean():.0f} ± {half_width(theirs - ours):.0f}",
+        f"lower by {(theirs - ours).mean():.0f} ± {Sample.of(theirs - ours).half_width():.0f}",
         flush=True,
     )

@@ -140,7 +140,7 @@ def _present(result: CommandResult) -> int:
     print("\n".join(map(printable, result.lines)))
     failed = result.results.failed if result.results else []
     for cell in failed:
-        _fail(f"job {cell.job.number} ({cell.job.record.name}) failed: {cell.outcome.reason}", 1)
+        _fail(cell.failure, 1)
     return 1 if failed else 0
 
 

@@ -78,7 +78,8 @@ class VectorAuctionEnv(VectorEnv[Arrays, Arrays, Array]):
             return self.reset()[0], np.zeros(self.num_envs), never, never, {}
         ad, share = (np.reshape(actions[key], (self.num_envs, 1)) for key in ("ad", "bid"))
         unknown = np.zeros(self._auctions.values.shape)
-        if not (np.isfinite(share) & (ad >= 0) & (ad < np.size(unknown, 2))).all():
+        known = (ad >= 0) & (ad < np.size(unknown, 2))
+        if not (known & np.isfinite(share)).all():
             raise ValueError("an action needs one of the ads, and a finite bid")
         choice = choose(self._auctions, ad, unknown)
         bid = share * choice.value

@@ -104,6 +104,12 @@ class Learner:
         updates = (component.next_update(clock) for component in self.components.values())
         return min((update for update in updates if update and update > clock), default=None)
 
+    @property
+    def learns(self) -> bool:
+        """Whether its bids depend on earlier auctions, other than through its budget."""
+        parts = self.allocator, self.bidder, self.exploration
+        return any(part.next_update(0) for part in parts)
+
     def learn(self, feedback: Feedback) -> None:
         """Lines 10 to 15."""
         stop = feedback.auctions.stop

@@ -95,6 +95,8 @@ def simulate(
         unfinished = batch.repeats.stop < job.size.repeats
         if not going or (unfinished and go_on and not go_on(simulation)):
             break
+    if isinstance(job, AuctionJob) and job.on_log:
+        simulation.facts["learns"] = job.learners[0].learns
     return simulation
 
 

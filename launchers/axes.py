@@ -12,7 +12,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ChoiceSweep, IntervalSweep, Override, RangeSweep
 
 from bidexp.config.compose import one_line_errors
-from bidexp.config.keys import COMMAND_KEYS, GROUPS, identity
+from bidexp.config.keys import COMMAND_KEYS, GROUPS, distinct
 from bidexp.interfaces import InputError
 
 #: Far more jobs than a grid that anyone waits for; a search covers larger spaces.
@@ -103,7 +103,7 @@ def _listed(override: Override, parser: OverridesParser) -> list[Any]:
             values = [parser.parse_override(f"key={text}").value() for text in texts]
     if not 0 < len(values) <= MOST_JOBS:
         raise InputError(f"{override.input_line}: give between 1 and {MOST_JOBS:,} values")
-    return list({identity(value): value for value in values}.values())
+    return distinct(values)
 
 
 def _even_step(values: Sequence[Any]) -> float | None:

@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from hydra.plugins.launcher import Launcher
@@ -87,7 +88,7 @@ class Dispatcher:
         if stopped := sum(job.stopped.exists() for job in unfinished):
             raise OSError(
                 f"the scheduler stopped {stopped} of the jobs; "
-                "if they timed out, raise hydra.launcher.timeout_min"
+                "if they ran out of time or memory, raise hydra.launcher.timeout_min or .mem_gb"
             )
         if unfinished:
             raise OSError("a job left no result; is `store` on a disk that all machines share?")
@@ -100,10 +101,29 @@ class Dispatcher:
         try:
             returns = launcher.launch(launches, initial_job_idx=jobs[0].number)
         except Exception as error:
+            if type(error).__name__ == "UncompletedJobError" and _on_slurm(launcher):
+                _outlast_killed_job(launcher, jobs)
+                return
             reason = " ".join(str(error).split())[:300]
             raise OSError(f"the launcher failed: {type(error).__name__}: {reason}") from error
         for result in returns:
             _ = result.return_value  # raises what a worker could not record
+
+
+def _outlast_killed_job(launcher: Any, jobs: Sequence[Job]) -> None:
+    """The plugin gives up at the first job that Slurm kills, while the others are still running."""
+    import submitit
+
+    folder = Path(launcher.params["submitit_folder"])
+    for task in folder.parent.glob("*/*_submitted.pkl"):
+        submitit.SlurmJob[Any](folder, task.parent.name).wait()
+    for job in jobs:
+        if not job.ended:
+            job.stopped.touch()
+
+
+def _on_slurm(launcher: Any) -> bool:
+    return getattr(launcher, "_EXECUTOR", None) == "slurm"
 
 
 def _submits(launcher: Any) -> bool:

@@ -15,7 +15,8 @@ def write_note(study: optuna.Study, text: str, trial_id: int | None = None) -> N
     """As `optuna_dashboard.save_note`, which reads all of a study's notes to write one."""
     prefix = "dashboard" if trial_id is None else f"dashboard:{trial_id}"
     # Stored as JSON, in which a character may take six.
-    body = text[: _LONGEST if text.isascii() else _LONGEST - 5 * sum(not c.isascii() for c in text)]
+    escapes = sum(not character.isascii() for character in text[:_LONGEST])
+    body = text[: max(_LONGEST - 5 * escapes, _LONGEST // 6)]
     study._storage.set_study_system_attr(study._study_id, f"{prefix}:note_ver", 1)
     study._storage.set_study_system_attr(study._study_id, f"{prefix}:note_str:0", body)
 

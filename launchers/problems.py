@@ -8,9 +8,8 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
-from bidexp.config.keys import Config, group_labels, identity
+from bidexp.config.keys import Config, distinct, group_labels
 from bidexp.interfaces import InputError
 
 from .axes import Axis, Grid
@@ -87,16 +86,12 @@ def _grids(members: Sequence[tuple[Grid, Config]], keys: set[str]) -> list[Grid]
         originals, starts = zip(*group, strict=True)
         grid = originals[0]
         chosen = [{key: start[key] for key in start if key in keys} for start in starts]
-        distinct = list({identity(values): values for values in chosen}.values())
-        axes = {key: _distinct([one[key] for one in distinct if key in one]) for key in keys}
+        combinations = distinct(chosen)
+        axes = {key: distinct([one[key] for one in combinations if key in one]) for key in keys}
         axes = {key: values for key, values in axes.items() if values}
-        if math.prod(map(len, axes.values())) == len(distinct):
+        if math.prod(map(len, axes.values())) == len(combinations):
             # As one grid, its choices share what the sampler learns of the other keys.
             grids.append(grid | {k: Axis(v, swept=len(v) > 1) for k, v in axes.items()})
         else:
-            grids += [grid | {k: Axis([v]) for k, v in values.items()} for values in distinct]
+            grids += [grid | {k: Axis([v]) for k, v in values.items()} for values in combinations]
     return grids
-
-
-def _distinct(values: Sequence[Any]) -> list[Any]:
-    return list({identity(value): value for value in values}.values())

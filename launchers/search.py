@@ -121,7 +121,8 @@ class Search:
         if len(self.objectives) == 1:
             return complete[:count]
         front = [complete[trial.number] for trial in self._study_of(complete).best_trials]
-        spread = {round(i * (len(front) - 1) / max(count - 1, 1)) for i in range(count)}
+        spacing = (len(front) - 1) / max(count - 1, 1)
+        spread = {round(place * spacing) for place in range(count)}
         return [trial for index, trial in enumerate(front) if index in spread]
 
     def importances(self) -> dict[str, float]:

@@ -137,7 +137,8 @@ def _build_as_planned(source: dict[str, str], config: JobConfig) -> AuctionJob |
 def _totals(simulation: Simulation) -> dict[str, float]:
     """Each final figure's mean over repeats."""
     metrics = [metric for metric in simulation.metrics.values() if metric.final]
-    return {one.name: float(by_repeat(simulation.columns, one)[:, -1].mean()) for one in metrics}
+    curves = {metric.name: by_repeat(simulation.columns, metric) for metric in metrics}
+    return {name: float(curve[:, -1].mean()) for name, curve in curves.items()}
 
 
 class _Progress:

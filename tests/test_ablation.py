@@ -24,7 +24,7 @@ def test_the_terminal_shows_a_bar_then_table_2_and_nothing_else(ablation):
     assert re.fullmatch(r"24 jobs \S+ 100% \S+\n", shown.stderr)
     results = pd.read_csv(folder / "results.csv")
     used = results[(results[KEYS] > 0).all(axis=1)].groupby(KEYS).regret.mean()
-    figure = re.search(r"c_alc, c_opt, c_over +([\d.]+) ±", shown.stdout)[1]
+    figure = re.search(r"c_alc, c_opt, c_over +([\d.]+) [±(]", shown.stdout)[1]
     assert float(figure) == pytest.approx(used.min(), abs=0.06)
     assert "each term lowers regret" in " ".join(shown.stdout.split()[:40])
     assert all(

@@ -101,8 +101,12 @@ def _features(layer: Array, split: int, inputs: Array) -> Array:
     context = columns[:split]
     ad = columns[split:]
     products = len(context) * len(ad)
-    features = np.ones((products + len(columns) + layer.shape[1] + 1, len(inputs)), np.float32)
-    np.multiply(context[:, None], ad, out=features[:products].reshape(split, len(ad), len(inputs)))
-    features[products : products + len(columns)] = columns
-    np.tanh(layer[:-1].T @ columns + layer[-1:].T, out=features[products + len(columns) : -1])
+    linear_end = products + len(columns)
+    units = layer.shape[1]
+    features = np.ones((linear_end + units + 1, len(inputs)), np.float32)
+    by_pair = features[:products].reshape(split, len(ad), len(inputs))
+    np.multiply(context[:, None], ad, out=by_pair)
+    features[products:linear_end] = columns
+    activations = layer[:-1].T @ columns + layer[-1:].T
+    np.tanh(activations, out=features[linear_end:-1])
     return features.T

@@ -38,7 +38,8 @@ def analyse(results: Results) -> Findings:
     findings.tables += markets.learners(list(shown))
     if all(len(cells) == 1 for cells in shown.values()):
         findings.tables += markets.replay(shown)
-    findings.tables += [] if searches else tables.best_settings(comparisons)
+    if not searches:
+        findings.tables += list(tables.best_settings(comparisons)) or tables.leaders(comparisons)
     findings.tables.append(tables.every_cell(comparisons))
     if any(len(cells) > 1 for cells in shown.values()):
         findings.tables += markets.replay(shown)
@@ -58,7 +59,7 @@ def advised(results: Results) -> list[tuple[Comparison, list[keywords.Advice]]]:
 def _state_gaps(results: Results, findings: Findings) -> None:
     """What is missing from the findings comes before them."""
     if failed := results.failed:
-        reasons = [f"Job {c.job.number} ({c.job.record.name}): {c.outcome.reason}" for c in failed]
+        reasons = [cell.failure for cell in failed]
         headline = f"{counted(len(failed), 'job')} failed."
         findings.conclusions.append(Conclusion(headline, reasons, alarm=True))
     if waiting := len(Folder(results.folder).jobs()) - len(results.cells):

@@ -56,7 +56,8 @@ class Comparison:
     @cached_property
     def pairs(self) -> bool:
         """Whether differences between its cells have valid intervals."""
-        return any(interval.known for interval in self.intervals)
+        sampled = all(sample.sources for sample in self.samples)
+        return sampled and any(interval.known for interval in self.intervals)
 
     def verdict(self, cell: Cell) -> Verdict:
         return self.verdicts[self._rank[cell]]

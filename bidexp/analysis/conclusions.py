@@ -1,6 +1,6 @@
 """Words for one comparison: what won, by how much, what ties with it, and what to run next."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from statistics import median_low
 
 import numpy as np
@@ -31,8 +31,9 @@ def conclude(comparison: Comparison) -> Conclusion:
         seen = f"In this run {result}, which may be luck."
         sentences = [*why_no_interval(comparison), seen, *never]
         return Conclusion(headline, sentences, comparison, None, loses_money(best))
-    tied = _with_verdict(comparison, "tied")
-    role = "leads, but not clearly" if tied else "wins"
+    role = "leads, but not clearly" if _with_verdict(comparison, "tied") else "wins"
+    if _twins(comparison):
+        role = "shares the lead"
     headline = f"{where}{comparison.label(best)} {role}."
     metric = comparison.metric
     score = f"Its {metric.title.lower()} is {figure(comparison.interval(best))}{_scope(best)}."
@@ -75,7 +76,7 @@ def why_no_interval(comparison: Comparison) -> list[str]:
     if len(sampling.block_ends(cell)) >= sampling.LEAST_BLOCKS:
         if sampling.too_few_events(cell, comparison.metric):
             return [f"Fewer than {sampling.LEAST_EVENTS} conversions give no valid interval."]
-        return [f"A log gives no valid interval for {comparison.metric.name}."]
+        return [f"On a log, {comparison.metric.name} has no valid interval for these bidders."]
     if cell.problem.budgets[0]:
         return [
             "Under a budget, what is spent early is missing later, so a log gives an interval "
@@ -85,19 +86,23 @@ def why_no_interval(comparison: Comparison) -> list[str]:
 
 
 def ties(comparison: Comparison) -> list[str]:
-    tied = _with_verdict(comparison, "tied")
+    twins = _twins(comparison)
+    tied = [cell for cell in _with_verdict(comparison, "tied") if cell not in twins]
     worse = len(_with_verdict(comparison, "worse"))
+    sentences = []
+    if twins:
+        verb = "gives" if len(twins) == 1 else "give"
+        sentences.append(f"{_names(comparison, twins)} {verb} the very same results.")
     if not tied:
-        return [f"All {worse:,} others are worse."] if worse > 1 else []
-    names = listed([comparison.label(cell) for cell in tied], 3)
-    who = f"{len(tied):,} cells" if len(names) > 100 or len(tied) > 3 else names
+        return [*sentences, f"The other {worse:,} are worse."] if worse > 1 else sentences
     rest = f", and {worse:,} {'is' if worse == 1 else 'are'} worse" if worse else ""
-    sentences = [f"{who} {'ties' if len(tied) == 1 else 'tie'} with it{rest}."]
+    verb = "ties" if len(tied) == 1 else "tie"
+    sentences.append(f"{_names(comparison, tied)} {verb} with it{rest}.")
     needs = _needs(comparison)
     finite = [need for need in needs if np.isfinite(need)]
     if not finite:
-        return [*sentences, "Their results are the same, so no number of repeats would part them."]
-    them = "the two" if len(needs) == 1 else "half of those ties"
+        return [*sentences, "They are too close for any likely number of repeats to part them."]
+    them = "the two" if len(tied) == 1 else "half of those ties"
     effort = _effort(comparison, median_low(finite))
     return [*sentences, f"If the gaps are as they seem, {effort} would separate {them}."]
 
@@ -138,7 +143,11 @@ def _scope(cell: Cell) -> str:
 
 def _margins(comparison: Comparison) -> list[str]:
     """Its lead over the runner-up and, if that is a setting of its own, over the next method."""
-    best, second, *rest = comparison.cells
+    twins = _twins(comparison)
+    best, *others = [cell for cell in comparison.cells if cell not in twins]
+    if not others:
+        return []
+    second, *rest = others
     rivals = [second]
     if _method(second) == _method(best):
         rivals += [cell for cell in rest if _method(cell) != _method(best)][:1]
@@ -149,6 +158,19 @@ def _margins(comparison: Comparison) -> list[str]:
         for rival, lead in zip(rivals, leads, strict=True)
     ]
     return [f"That is {', and '.join(parts)}."]
+
+
+def _twins(comparison: Comparison) -> set[Cell]:
+    """The cells whose every draw equals the best's."""
+    best, *others = comparison.samples
+    pairs = zip(comparison.cells[1:], others, strict=True)
+    return {cell for cell, one in pairs if np.allclose(one.sources[0], best.sources[0], 1e-9, 0)}
+
+
+def _names(comparison: Comparison, cells: Collection[Cell]) -> str:
+    names = listed([comparison.label(cell) for cell in comparison.cells if cell in cells])
+    too_long = len(cells) > 3 or (len(cells) > 1 and len(names) > 100)
+    return counted(len(cells), "cell") if too_long else names
 
 
 def _method(cell: Cell) -> dict[str, str]:

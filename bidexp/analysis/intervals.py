@@ -23,7 +23,8 @@ class Interval:
 
     def within(self, low: float | None, high: float | None) -> "Interval":
         """Cut to the values that are possible."""
-        bottom, top = clip(np.array(self.mean), np.array([self.low, self.high]), low, high)
+        ends = np.array([self.low, self.high])
+        bottom, top = clip(np.array(self.mean), ends, low, high)
         return Interval(self.mean, float(bottom), float(top))
 
 
@@ -57,7 +58,8 @@ class Sample:
         variances = [source.var(axis=0, ddof=1) / len(source) for source in self.sources]
         variance = np.sum(variances, axis=0)
         shares = [one / np.maximum(variance, 1e-300) for one in variances]
-        inverse = sum(s**2 / (len(one) - 1) for s, one in zip(shares, self.sources, strict=True))
+        freedoms = [len(source) - 1 for source in self.sources]
+        inverse = sum(share**2 / n for share, n in zip(shares, freedoms, strict=True))
         return np.sqrt(variance), 1 / np.maximum(inverse, 1e-9)
 
     def half_width(self, tail: float = 0.025) -> Array:

@@ -108,4 +108,6 @@ def has_bound(comparison: Comparison) -> bool:
 
 def share_of_bound(cell: Cell) -> Interval:
     bound = np.maximum(cell.curve("optimal_profit")[:, -1], 1e-300)
-    return Sample.of(1 - cell.curve("regret")[:, -1] / bound).interval().within(None, 1)
+    regret = cell.curve("regret")[:, -1]
+    shares = Sample.of(1 - regret / bound)
+    return shares.interval().within(None, 1)

@@ -43,5 +43,7 @@ def counted(count: int, noun: str) -> str:
 
 def listed(names: Sequence[str], most: int = 4) -> str:
     """`a, b and c`, or the first few and how many more there are."""
-    shown = [*names[: most - 1], f"{len(names) - most + 1:,} more"] if len(names) > most else names
+    shown = list(names)
+    if len(names) > most:
+        shown[most - 1 :] = [f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -58,7 +58,8 @@ def block_ends(cell: Cell) -> Array:
     are independent, and a short last one, which has all the money, is unlike the others.
     """
     budget = cell.problem.budgets[0]
-    ends = cell.steps % budget["episode"] == 0 if budget else np.ones(len(cell.steps), bool)
+    episode = budget["episode"] if budget else 1
+    ends = cell.steps % episode == 0
     return np.flatnonzero(ends)
 
 
@@ -68,7 +69,11 @@ def _over_blocks(cell: Cell, metric: Metric, curve: Array) -> Sample:
     ends = block_ends(cell)
     # A cap on exploring has episodes of its own, which the blocks do not follow.
     capped_apart = metric.high == BUDGET.name and not cell.problem.budgets[0]
-    if len(ends) < LEAST_BLOCKS or capped_apart or metric.aggregation not in ("sum", "mean"):
+    # What a learner wins and spends follows from all that it has seen, so its blocks hang
+    # together. Only the noise of conversions, which is fresh in each block, outweighs that.
+    steered = cell.outcome.facts.get("learns") and not metric.events
+    additive = metric.aggregation in ("sum", "mean")
+    if len(ends) < LEAST_BLOCKS or capped_apart or steered or not additive:
         return Sample(finals.mean())
     steps = cell.steps[ends]
     totals = curve.mean(axis=0)[ends]
@@ -76,7 +81,9 @@ def _over_blocks(cell: Cell, metric: Metric, curve: Array) -> Sample:
         totals = totals * steps / cell.steps[-1]
     # Each block is held against its own share of the total, since blocks differ in length.
     residuals = np.diff(totals - totals[-1] * steps / steps[-1], prepend=0)
-    blocks = finals.mean() + len(ends) * residuals * np.sqrt(cell.steps[-1] / steps[-1])
+    # The blocks may stop short of the end, and the variance grows with the length.
+    scale = len(ends) * np.sqrt(cell.steps[-1] / steps[-1])
+    blocks = finals.mean() + scale * residuals
     return Sample(finals.mean(), [blocks, finals] if np.ptp(finals) > 0 else [blocks])
 
 

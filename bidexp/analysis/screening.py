@@ -47,7 +47,9 @@ def draws_to_separate(leader: Sample, other: Sample, cells: int) -> float:
     draws = len(gap.sources[0])
     spread = float(gap.error()[0]) * np.sqrt(draws)
     candidates = np.unique(np.geomspace(draws + 1, 1e7, 400).astype(int))
-    quantiles = stdtrit(candidates - 1, 1 - _ERROR / (cells - 1)) + stdtrit(candidates - 1, _POWER)
+    freedom = candidates - 1
+    level = 1 - _ERROR / (cells - 1)
+    quantiles = stdtrit(freedom, level) + stdtrit(freedom, _POWER)
     enough = candidates[size > quantiles * spread / np.sqrt(candidates)]
     return float(enough[0]) if len(enough) else np.inf
 
@@ -59,7 +61,9 @@ def _beats(leader: Sample, other: Sample, sign: int, tail: float) -> bool:
     # A leader that now and then does very badly looks too good in most samples. Its skew
     # raises the bar by the Cornish-Fisher term (Johnson, 1978), and never lowers it.
     draws = sign * gap.sources[0]
-    quantile += max(-_skewness(draws), 0) * (2 * quantile**2 + 1) / (6 * np.sqrt(len(draws)))
+    adverse_skew = max(-_skewness(draws), 0)
+    per_skew = (2 * quantile**2 + 1) / (6 * np.sqrt(len(draws)))
+    quantile += adverse_skew * per_skew
     return bool(sign * gap.mean > quantile * error + _rounding(leader, other))
 
 
@@ -69,7 +73,8 @@ def _skewness(draws: Array) -> float:
     count = len(draws)
     if count < 3 or spread == 0:
         return 0.0
-    return float(((centred / spread) ** 3).sum() * count / ((count - 1) * (count - 2)))
+    cubes = ((centred / spread) ** 3).sum()
+    return float(cubes * count / ((count - 1) * (count - 2)))
 
 
 def _rounding(first: Sample, second: Sample) -> float:

@@ -13,6 +13,7 @@ NEVER = "never bidding"
 BEHIND = "behind the best"
 #: More markets than this are too many for a table's columns.
 _MOST_COLUMNS = 4
+_FEW_CELLS = 9
 _GUARANTEE = (
     "The cells not marked worse include the true best at least 95% of the time, if paired "
     "differences are about normal. Each ± holds by itself, not with the others."
@@ -67,7 +68,7 @@ def _rows(
     objective = comparison.metric.name
     metrics = {m.name: m for cell in cells for m in cell.outcome.metrics if m.tabled and m.final}
     metrics.pop(objective, None)
-    like = {n: max(abs(c.outcome.totals.get(n, 0)) for c in cells) for n in (objective, *metrics)}
+    like = {name: _largest(cells, name) for name in (objective, *metrics)}
     for cell in cells:
         row = {"cell": comparison.label(cell), objective: figure(comparison.interval(cell))}
         if cell is not best:
@@ -80,10 +81,23 @@ def _rows(
         yield {"cell": NEVER, objective: never}, {}
 
 
+def _largest(cells: Sequence[Cell], name: str) -> float:
+    """The size to which a column's figures are rounded."""
+    return max(abs(cell.outcome.totals.get(name, 0)) for cell in cells)
+
+
 def every_cell(comparisons: Sequence[Comparison]) -> Table:
     most = max(len(comparison.cells) for comparison in comparisons)
     shown = {comparison: comparison.cells for comparison in comparisons}
     return cell_table("cells", "Every cell", shown, optimism(most) if most > 2 else "")
+
+
+def leaders(comparisons: Sequence[Comparison]) -> Iterator[Table]:
+    """Where the table of every cell is too long to take in."""
+    if len(comparisons) > 1 and sum(len(one.cells) for one in comparisons) > _FEW_CELLS:
+        shown = {one: one.cells[:1] for one in comparisons if len(one.cells) > 1}
+        if shown:
+            yield cell_table("leaders", "The best cell of each comparison", shown)
 
 
 def best_settings(comparisons: Sequence[Comparison]) -> Iterator[Table]:
@@ -91,7 +105,9 @@ def best_settings(comparisons: Sequence[Comparison]) -> Iterator[Table]:
     best = {one: one.best_by(method_of) for one in comparisons}
     methods = list(dict.fromkeys(method for winners in best.values() for method in winners))
     tuned = any(len(winners) < len(one.cells) for one, winners in best.items())
-    few = len(comparisons) == 1 and len(comparisons[0].cells) <= 12  # every cell says it all
+    few = (
+        len(comparisons) == 1 and len(comparisons[0].cells) <= _FEW_CELLS
+    )  # every cell says it all
     if len(methods) < 2 or not tuned or few:
         return
     note = "Each was picked on the worlds that it is reported on, so these figures are optimistic."

@@ -85,7 +85,8 @@ class Proportional(Pacer):
     def steer(self, spent: Array, due: Array) -> Array:
         # Relative errors average to zero on plan. Large ones are damped, as they come in bursts.
         excess = spent / due - 1
-        excess = np.where(excess > 2, 2 + np.log1p(np.maximum(excess - 2, 0)), excess)
+        damped = 2 + np.log1p(np.maximum(excess - 2, 0))
+        excess = np.where(excess > 2, damped, excess)
         gain = self.gain * (1 + self.early / self.reviews)
         return np.asarray(self.log_multiplier - gain * excess)
 
@@ -128,7 +129,8 @@ class Pid(Pacer):
         self._integral = np.maximum(self._integral + error * elapsed, 0)
         change = (error - self._error) / elapsed
         self._error = error
-        return np.asarray(-(self.kp * error + self.ki * self._integral + self.kd * change))
+        correction = self.kp * error + self.ki * self._integral + self.kd * change
+        return np.asarray(-correction)
 
     def pace(self, auctions: Auctions, decide: Decide) -> Bids:
         bids = decide()

@@ -40,7 +40,8 @@ def explain(error: BaseException, prefix: str, node: Config) -> InputError:
         return InputError(f"{key}: {fault['ctx']['error']}")
     for other in error.errors():
         # Of a union's complaints, the one about the value says more than those about its type.
-        if not other["type"].endswith("_type") and other["loc"][:1] == fault["loc"][:1]:
+        same_key = other["loc"][:1] == fault["loc"][:1]
+        if same_key and not other["type"].endswith("_type"):
             message = other["msg"]
             break
     return InputError(f"{key}: {message.replace('Input should', 'must')}, not {inner!r}")

@@ -1,7 +1,7 @@
 """Config keys and values as plain data, and their spelling in labels. Hydra is not needed."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 Config = dict[str, Any]
@@ -56,20 +56,35 @@ def group_labels(groups: Sequence[Sequence[Mapping[str, Any]]]) -> list[str]:
     if len(groups) < 2:
         return [""] * len(groups)
     keys = dict.fromkeys(key for cells in groups for cell in cells for key in cell)
-    seen = {
-        key: [list({identity(c.get(key)): c.get(key) for c in cells}.values()) for cells in groups]
-        for key in keys
-    }
-    differing = [key for key in keys if len({frozenset(map(identity, v)) for v in seen[key]}) > 1]
-    # Keys that are the same within each group come first. Others serve only to break a tie.
-    steady = [key for key in differing if all(len(values) == 1 for values in seen[key])]
-    labels = [label({key: seen[key][n][0] for key in steady}) for n in range(len(groups))]
-    for key in differing:
-        few = all(len(values) <= 4 for values in seen[key])
-        if few and key not in steady and not (all(labels) and len(set(labels)) == len(labels)):
-            listed = [",".join(spell(v) for v in own if v is not None) for own in seen[key]]
-            more = [label({key: text or None}) for text in listed]
-            labels = [f"{one} {other}".strip() for one, other in zip(labels, more, strict=True)]
+    steady: Config = {}  # keys with one value within each group, and that value in each
+    mixed: Config = {}  # keys with a few, which serve only to break a tie
+    for key in keys:
+        values = [distinct(cell.get(key) for cell in cells) for cells in groups]
+        if len({frozenset(map(identity, own)) for own in values}) == 1:
+            continue
+        most = max(map(len, values))
+        if most == 1:
+            steady[key] = [own[0] for own in values]
+        elif most <= 4:
+            mixed[key] = [_joined(own) for own in values]
+
+    def labels_by(columns: Config) -> list[str]:
+        return [label({key: columns[key][n] for key in columns}) for n in range(len(groups))]
+
+    for key, column in mixed.items():
+        labels = labels_by(steady)
+        if not all(labels) or len(set(labels)) < len(labels):
+            steady[key] = column
+    labels = labels_by(steady)
     if len(set(labels)) < len(labels):
-        labels = [f"{one} ({number})".strip() for number, one in enumerate(labels, 1)]
+        return [f"{one} ({number})".strip() for number, one in enumerate(labels, 1)]
     return labels
+
+
+def distinct(values: Iterable[Any]) -> list[Any]:
+    """Each config value once, in order."""
+    return list({identity(value): value for value in values}.values())
+
+
+def _joined(values: Sequence[Any]) -> str | None:
+    return ",".join(spell(value) for value in values if value is not None) or None

@@ -102,7 +102,8 @@ class AuctionGym(Env):
         # All repeats invite the same advertisers to auction t, so no learner's block is ragged.
         self._invitations = Run(0, run.seed, range(1)).streams("invitations")
         # A learner knows its ads by their names alone: one-hot features of unit mean square.
-        features = np.tile(np.eye(self.ads) * np.sqrt(self.ads), (len(run.repeats), 1, 1, 1))
+        one_hot = np.eye(self.ads) * np.sqrt(self.ads)
+        features = np.tile(one_hot, (len(run.repeats), 1, 1, 1))
         self._briefs = []
         self._seats = []
         for learner, own in enumerate(values):

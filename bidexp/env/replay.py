@@ -75,7 +75,8 @@ class Replay(Env, TableSource):
         return [path for path in (self.path, self.train_path) if path]
 
     def shape(self, steps: int) -> Shape:
-        return Shape(min(steps, len(self._log.price) - self._first), self._log.context_dim, 1, 1, 1)
+        scored = len(self._log.price) - self._first
+        return Shape(min(steps, scored), self._log.context_dim, agents=1, ads=1, feature_dim=1)
 
     def facts(self) -> dict[str, Any]:
         notes = [

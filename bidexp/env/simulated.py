@@ -210,9 +210,11 @@ class SimulatedMarket(Env, Truth):
     def _rivals(self, step: Array, context: Array) -> Rivals:
         """Each rival knows its best ad, and bids value × (shading × rate + noise)."""
         rates = self._rates(context, self._rival_features)
-        worths = rates.reshape(*context.shape[:2], self.rivals, -1) * self._rival_values[:, None]
+        by_rival = rates.reshape(*context.shape[:2], self.rivals, -1)
+        worths = by_rival * self._rival_values[:, None]
         best = worths.argmax(axis=-1, keepdims=True)
-        level = np.where(step >= self.shift_at * self._run.steps, self.shift, 1.0)[:, None]
+        shifted = step >= self.shift_at * self._run.steps
+        level = np.where(shifted, self.shift, 1.0)[:, None]
         centre = level * self.shading * np.take_along_axis(worths, best, -1)[..., 0]
         if self.heavy_tails:
             spread = np.full_like(centre, self.noise)

@@ -43,7 +43,9 @@ class Instance:
 
     @cached_property
     def tie(self) -> float:
-        return TIE * max(max(abs(arm.rewards[0]), abs(arm.rewards[-1])) for arm in self.kinds)
+        """Scores that differ by less than this are equal."""
+        largest = max(abs(reward) for arm in self.kinds for reward in arm.rewards)
+        return TIE * largest
 
     @property
     def slack(self) -> float:
@@ -168,7 +170,8 @@ class Policy(Part, ABC):
     def allot(self, instance: Instance, plays: Array) -> Array:
         """Plays [arm] for one batch, fixed in advance, given the policy's mean `plays` [arm]."""
         cost = float(np.dot(plays[plays > 0], instance.costs[plays > 0]))
-        return np.floor(plays * min(1, instance.budget / (cost or 1)) + 1e-9).astype(np.int64)
+        affordable = min(1, instance.budget / (cost or 1))
+        return np.floor(plays * affordable + 1e-9).astype(np.int64)
 
     def facts(self) -> dict[str, Any]:
         """What the report should say about this policy's run."""

@@ -25,10 +25,12 @@ def best_batch(instance: Instance) -> Array:
         return plays
     prior = np.array([instance.arms[arm].prior for arm in able.tolist()])
     rewards = np.array([instance.arms[arm].rewards for arm in able.tolist()])
-    rates = betaincinv(prior[:, 1:], prior[:, :1], [1e-4, 1 - 1e-4])
+    misses, hits = np.hsplit(prior, 2)
+    rates = betaincinv(hits, misses, [1e-4, 1 - 1e-4])
     worst, best = (rewards[:, :1] + np.diff(rewards) * rates).T
     kept = np.argsort(-best, kind="stable")[:_MOST_ARMS]
-    settled = (instance.arms[arm].mean for arm in np.setdiff1d(range(len(plays)), able[kept]))
+    left_out = np.setdiff1d(range(len(plays)), able[kept])
+    settled = (instance.arms[arm].mean for arm in left_out)
     floor = max([worst.max(), *settled])
     if best.max() <= today:
         return plays
@@ -45,7 +47,8 @@ def best_batch(instance: Instance) -> Array:
         now = cdfs[arms, length]
         ones = np.ones((1, _GRID_POINTS), np.float32)
         before = np.cumprod(np.vstack([ones, now[:-1]]), axis=0)
-        others = before * np.cumprod(np.vstack([ones, now[:0:-1]]), axis=0)[::-1]
+        after = np.cumprod(np.vstack([ones, now[:0:-1]]), axis=0)[::-1]
+        others = before * after
         # E[max] is the top of the grid less the integral of the product of all the CDFs.
         areas = (cdfs @ others[..., None])[..., 0]
         gains = areas[arms, length, None] - areas

@@ -102,7 +102,8 @@ class Keywords(ArmEnv, TableSource):
         for given in self.arms or ():
             rewards, merged = np.unique(np.array(given.rewards, float), return_inverse=True)
             prior = np.bincount(merged, given.prior)
-            arms += [Arm(tuple(rewards.tolist()), tuple(prior.tolist()), given.cost)] * given.copies
+            arm = Arm(tuple(rewards.tolist()), tuple(prior.tolist()), given.cost)
+            arms += [arm] * given.copies
         return arms
 
     def _from_table(self) -> list[Arm]:
@@ -144,7 +145,8 @@ def expected_best(arms: Sequence[Arm], plays: Array) -> float:
     """The exact expected best posterior mean after a fixed batch of `plays` [arm] of keywords."""
     from scipy.stats import betabinom  # slow to import
 
-    floor = max((arm.mean for arm, n in zip(arms, plays, strict=True) if not n), default=-np.inf)
+    unplayed = [arm.mean for arm, count in zip(arms, plays, strict=True) if not count]
+    floor = max(unplayed, default=-np.inf)
     values = [np.array([floor])]
     rises = [np.zeros(1)]
     for index in np.flatnonzero(plays).tolist():

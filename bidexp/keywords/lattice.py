@@ -44,7 +44,8 @@ def _build(outcomes: int, depth: int) -> Lattice:
         sums = np.column_stack([lower, np.repeat(sums, repeats, axis=0)])
     # One more of outcome j raises s_j and every later sum by one, and each term by C(s_j + j, j).
     rises = [[math.comb(total + j, j) for j in range(outcomes)] for total in range(depth + 1)]
-    steps = np.take_along_axis(np.array(rises), sums, axis=0)[:, ::-1].cumsum(axis=1)[:, ::-1]
+    terms = np.take_along_axis(np.array(rises), sums, axis=0)
+    steps = np.flip(np.flip(terms, 1).cumsum(axis=1), 1)
     children = np.arange(len(sums))[:, None] + steps
     return Lattice(np.diff(sums, axis=1, prepend=0).astype(np.int32), children.astype(np.int32))
 
@@ -105,7 +106,10 @@ def induce(
                 plays += share * table[child, 2]
         scale = 1 / weight
         gain = mean * scale - price
-        value = (1 - discount) * gain + discount * value * scale - fee if playable else -np.inf
+        if playable:
+            value = (1 - discount) * gain + discount * value * scale - fee
+        else:
+            value = -np.inf
         if gain >= max(value, 0.0) - tie:
             actions[state] = CHOOSE
             value = gain

@@ -12,7 +12,8 @@ def lookahead_lengths(dense: int, growth: float, most: int) -> Array:
     """Every number of plays up to `dense`, then ever fewer, up to `most`."""
     lengths = list(range(1, min(dense, most) + 1))
     while lengths and lengths[-1] < most:
-        lengths.append(min(max(lengths[-1] + 1, int(lengths[-1] * growth)), most))
+        longer = max(lengths[-1] + 1, int(lengths[-1] * growth))
+        lengths.append(min(longer, most))
     return np.array(lengths, np.int64)
 
 
@@ -59,7 +60,9 @@ def shortfall(prior: Array, rewards: Array, plays: int, bar: float) -> float:
                 if gap <= 0 or hits == rest:
                     break
                 misses = rest - hits
-                chance *= misses * (prior[high] + hits) / ((hits + 1) * (prior[low] + misses - 1))
+                more_hits = misses * (prior[high] + hits)
+                fewer_misses = (hits + 1) * (prior[low] + misses - 1)
+                chance *= more_hits / fewer_misses
                 if chance > 1e200:
                     chance = chance / 1e200
                     part = part / 1e200
@@ -88,7 +91,8 @@ def two_valued_cdfs(prior: Array, rewards: Array, lengths: Array, grid: Array) -
         least = ((prior * rewards).sum() + plays * rewards[0]) / weight
         for hits in range(plays + 1):
             mean = least + hits * (rewards[1] - rewards[0]) / weight
-            place = max(float((mean - grid[0]) / (grid[1] - grid[0])), 0.0)
+            spacing = grid[1] - grid[0]
+            place = max(float((mean - grid[0]) / spacing), 0.0)
             if place >= len(grid) - 1:
                 break
             chance = math.exp(log)
@@ -96,6 +100,8 @@ def two_valued_cdfs(prior: Array, rewards: Array, lengths: Array, grid: Array) -
             masses[length, point] += chance * (point + 1 - place)
             masses[length, point + 1] += chance * (place - point)
             misses = plays - hits
-            log += math.log(misses * (prior[1] + hits) / ((hits + 1) * (prior[0] + misses - 1)))
+            more_hits = misses * (prior[1] + hits)
+            fewer_misses = (hits + 1) * (prior[0] + misses - 1)
+            log += math.log(more_hits / fewer_misses)
         masses[length] = masses[length].cumsum()
     return masses

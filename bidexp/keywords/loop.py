@@ -94,7 +94,8 @@ def _draw_truth(beliefs: Beliefs, run: Run) -> Array:
         zip(beliefs.instance.arms, _generators(run, "truth"), strict=False)
     ):
         chances = generator.dirichlet(arm.prior, len(truth))
-        truth[:, index, : len(arm.prior) - 1] = chances.cumsum(axis=1)[:, :-1]
+        cumulative = chances.cumsum(axis=1)[:, :-1]
+        truth[:, index, : cumulative.shape[1]] = cumulative
     return truth
 
 

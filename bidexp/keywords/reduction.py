@@ -11,7 +11,8 @@ from bidexp.keywords.arms import Arm
 def coarsen(arm: Arm, epsilon: float) -> tuple[Arm, Array]:
     """The arm with rewards rounded down to multiples of ε/2, and each outcome's new number."""
     step = epsilon / 2
-    levels, merged = np.unique(np.floor(np.array(arm.rewards) / step + 1e-9), return_inverse=True)
+    multiples = np.floor(np.array(arm.rewards) / step + 1e-9)
+    levels, merged = np.unique(multiples, return_inverse=True)
     prior = np.bincount(merged, arm.prior)
     return Arm(tuple((levels * step).tolist()), tuple(prior.tolist()), arm.cost), merged
 

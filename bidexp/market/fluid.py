@@ -26,7 +26,8 @@ def lagrange_multipliers(blocks: Sequence[tuple[Array, Rivals]], allowance: Allo
     starts = range(0, worth.shape[1], allowance.episode)
     discounts = np.ones((len(worth), len(starts)))
     for repeat, episode in np.ndindex(discounts.shape):
-        span = np.s_[repeat : repeat + 1, starts[episode] : starts[episode] + allowance.episode]
+        start = starts[episode]
+        span = np.s_[repeat : repeat + 1, start : start + allowance.episode]
         rivals = replace(blocks[0][1], centre=centre[span], spread=spread[span])
         total = float(np.broadcast_to(allowance.total, len(worth))[repeat])
         discounts[repeat, episode] = _discount(worth[span], rivals, total)

@@ -125,7 +125,8 @@ class Laplace:
         return loss, gradient, curvature
 
     def _penalty(self, weights: Array) -> float:
-        return float((np.square(weights - self._centre) / self.variances[self._group]).sum() / 2)
+        squares = np.square(weights - self._centre)
+        return float((squares / self.variances[self._group]).sum() / 2)
 
     def _tune_prior(self, offsets: Array) -> None:
         """Each group's variance: its squared weights per well-determined weight.

@@ -46,7 +46,8 @@ class LoggedBids(NamedTuple):
 
 
 def log_density(bid: Tensor, mean: Tensor, std: Tensor) -> Tensor:
-    return -((bid - mean) / std).square() / 2 - std.log() - math.log(2 * math.pi) / 2
+    z = (bid - mean) / std
+    return -z.square() / 2 - std.log() - math.log(2 * math.pi) / 2
 
 
 def policy_value(
@@ -73,7 +74,8 @@ class GaussianPolicy:
         )
         first = dense(brief.random.child("policy"), self._inputs - 1, hidden)
         start = (spread - _SPREAD[0]) / (_SPREAD[1] - _SPREAD[0])
-        bias = np.tile([[0.0], [math.log(start / (1 - start))]], (brief.repeats, 1, 1))
+        logit = math.log(start / (1 - start))
+        bias = np.tile([[0.0], [logit]], (brief.repeats, 1, 1))
         initial = [first, np.zeros((brief.repeats, 2, hidden)), bias]
         self.trainer = Trainer(initial, schedule, brief.device)
 
@@ -134,5 +136,7 @@ class GaussianPolicy:
 
 def _shares(parameters: Sequence[Tensor], inputs: Tensor) -> tuple[Tensor, Tensor]:
     first, last, bias = parameters
-    mean, spread = torch.baddbmm(bias, last, torch.bmm(first, inputs).relu_()).sigmoid().split(1, 1)
+    hidden = torch.bmm(first, inputs).relu_()
+    outputs = torch.baddbmm(bias, last, hidden).sigmoid()
+    mean, spread = outputs.split(1, 1)
     return 2 * mean, _SPREAD[0] + (_SPREAD[1] - _SPREAD[0]) * spread

@@ -71,7 +71,8 @@ class RateModel:
             rates = self._network(self.trainer.parameters, rows).sigmoid_()
             mean = rates.mean(dim=1, keepdim=True)
             std = (rates - mean).square_().mean(dim=1).sqrt_()
-        return Estimate(*(part.cpu().numpy().reshape(shape).astype(float) for part in (mean, std)))
+        arrays = (part.cpu().numpy().reshape(shape) for part in (mean, std))
+        return Estimate(*(array.astype(float) for array in arrays))
 
     def observe(self, feedback: Feedback) -> None:
         auctions = feedback.auctions

@@ -64,7 +64,11 @@ def _log_slopes(bid: float, centre: float, spread: float, heavy: bool) -> tuple[
         return slope, -slope * (1 + below / spread) / bid
     z = (bid - centre) / spread
     # Far in the tail the ratio underflows, and its asymptote takes over.
-    ratio = math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / below if z > -30 else -z - 1 / z
+    if z > -30:
+        density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+        ratio = density / below
+    else:
+        ratio = -z - 1 / z
     return ratio / spread, -ratio * (z + ratio) / spread**2
 
 

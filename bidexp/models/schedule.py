@@ -44,7 +44,8 @@ class Schedule:
         steps = np.array([len(plan) for plan in plans])
         if self.batch is None:
             # Rows past a repeat's own size are zeros, which carry no weight in any loss.
-            return steps, iter([history.rows[:, : sizes.max()].mT.copy()] * steps.max())
+            whole = history.rows[:, : sizes.max()].mT.copy()
+            return steps, iter([whole] * steps.max())
         index = np.zeros((steps.max(), len(plans), self.batch), np.int64)
         for repeat, plan in enumerate(plans):
             index[: len(plan), repeat] = plan

@@ -26,7 +26,8 @@ class Trainer:
         self._device = device
         self._shapes = [array.shape for array in initial]
         # One flat tensor makes a step a handful of operations, however many layers there are.
-        self._flat = self.tensor(np.hstack([array.reshape(len(array), -1) for array in initial]))
+        rows = [array.reshape(len(array), -1) for array in initial]
+        self._flat = self.tensor(np.hstack(rows))
         self._average = self._flat.clone()
         self._mean = torch.zeros_like(self._flat)
         self._square = torch.zeros_like(self._flat)
@@ -97,4 +98,5 @@ def cross_entropy_slopes(logits: Tensor, labels: Tensor, weights: Tensor) -> Ten
 
 def dense(random: Streams, inputs: int, outputs: int) -> Array:
     """A layer drawn as torch.nn.Linear draws it: [repeat, output, input then bias]."""
-    return np.asarray((2 * random.uniform(outputs, inputs + 1) - 1) / np.sqrt(inputs))
+    signed = 2 * random.uniform(outputs, inputs + 1) - 1
+    return np.asarray(signed / np.sqrt(inputs))

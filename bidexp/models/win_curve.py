@@ -60,7 +60,8 @@ class WinCurve:
     def log_median(self, inputs: Array) -> Array:
         """The log of the quote that wins half the time, from inputs of no bid."""
         level = self._features(inputs.astype(np.float32)) @ self._posterior.weights
-        return np.asarray(np.clip(self.drift - level / self.slopes()[0], -50, 50))
+        across, _, _ = self.slopes()
+        return np.asarray(np.clip(self.drift - level / across, -50, 50))
 
     def learn(self, rows: Labelled) -> None:
         """Catch up with all rows so far."""
@@ -99,8 +100,10 @@ class WinCurve:
         context = inputs[:, :-3]
         units = context @ self._layer[:-1]
         squares = np.square(units[:, : self._bumps])
-        steps = np.tanh(units[:, self._bumps :] + self._layer[-1, self._bumps :])
-        bumps = np.exp(-(squares + np.roll(squares, 1, 1) + np.roll(squares, 7, 1)) / 2)
+        biases = self._layer[-1, self._bumps :]
+        steps = np.tanh(units[:, self._bumps :] + biases)
+        distance = squares + np.roll(squares, 1, 1) + np.roll(squares, 7, 1)
+        bumps = np.exp(-distance / 2)
         mean_square = np.einsum("ij,ij->i", context, context) / max(context.shape[1], 1)
         length = np.sqrt(mean_square)[:, None]
         return np.hstack(

@@ -54,10 +54,13 @@ class WinModel:
 
     def curve(self, context: Array) -> tuple[Array, Array]:
         """The level [repeat, auction], and the slope per unit of money [repeat, 1]."""
-        inputs = np.concatenate([context.mT, np.ones((len(context), 1, context.shape[1]))], axis=1)
+        ones = np.ones((len(context), 1, context.shape[1]))
+        inputs = np.concatenate([context.mT, ones], axis=1)
         level = _level(self.trainer.parameters, self.trainer.tensor(inputs))
         slope = self._slope(self.trainer.parameters)
-        return level[:, 0].cpu().numpy().astype(float), slope[:, 0].cpu().numpy() / self._unit
+        levels = level[:, 0].cpu().numpy().astype(float)
+        slopes = slope[:, 0].cpu().numpy() / self._unit
+        return levels, slopes
 
     def observe(self, feedback: Feedback) -> None:
         context = feedback.auctions.context

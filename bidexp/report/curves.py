@@ -93,7 +93,10 @@ def _draw_never_bidding(axes: Axes, comparison: Comparison) -> None:
     level = comparison.metric.never_bidding
     if never_bidding(cell, comparison.metric.name) is None:
         return
-    curve = cell.curve(level).mean(axis=0) if isinstance(level, str) else 0 * cell.steps + level
+    if isinstance(level, str):
+        curve = cell.curve(level).mean(axis=0)
+    else:
+        curve = np.full(len(cell.steps), level)
     axes.plot(cell.steps, curve, color="#555555", ls=(0, (1, 2)), lw=1.2, label="never bidding")
 
 

@@ -58,7 +58,7 @@ def _show_table(console: Console, table: Table) -> None:
             grid.add_column(heading, justify="right", width=max(map(len, texts)), overflow="fold")
     rows = [[Text(printable(row.get(column, ""))) for column in table.brief] for row in table.rows]
     if (hidden := len(rows) - _MOST_ROWS + 1) > 1:
-        rows[_MOST_ROWS - 2 : -1] = [[Text(f"... {hidden} more in the report")]]
+        rows[_MOST_ROWS - 2 : -1] = [[Text(f"... {hidden} more")]]
     for row in rows:
         grid.add_row(*row)
     console.print(Text(printable(table.title), "bold"), grid)

@@ -38,6 +38,11 @@ class Cell:
         assert self.outcome.problem is not None, "a failed job states no problem"
         return self.outcome.problem
 
+    @property
+    def failure(self) -> str:
+        """Why it failed, in a line."""
+        return f"job {self.job.number} ({self.job.record.name}) failed: {self.outcome.reason}"
+
     @cached_property
     def curves(self) -> pd.DataFrame:
         return pd.read_parquet(self.job.curves)

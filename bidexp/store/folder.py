@@ -230,7 +230,8 @@ class Folder:
 
 def _new_path(store: Path, name: str) -> Path:
     """Created here, so that two commands in the same second do not share it."""
-    stem = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:80]}"
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:80]
+    stem = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{plain}"
     for attempt in count(1):
         path = store / (stem if attempt == 1 else f"{stem}_{attempt}")
         with suppress(FileExistsError):

@@ -67,5 +67,6 @@ def _unexplained(key: str, flats: Sequence[Config]) -> bool:
     owner = "method" if key in LEARNER_GROUPS else key.rpartition(".")[0].split(".")[0]
     seen: dict[str, set[str]] = {}
     for flat in flats:
-        seen.setdefault(str(flat.get(owner)), set()).add(repr(flat.get(key)))
+        values = seen.setdefault(str(flat.get(owner)), set())
+        values.add(repr(flat.get(key)))
     return any(len(values) > 1 for values in seen.values())

@@ -32,6 +32,7 @@ _PRESETS = {
     "linear": ("given", "linear", "none"),
     "rlb": ("given", "rlb", "none"),
 }
+_FIXED_BIDDERS = "constant", "truthful", "linear", "ortb", "rlb"
 _SIMULATED = "bidexp.env.simulated.SimulatedMarket"
 _AUCTIONGYM = "bidexp.env.auctiongym.AuctionGym"
 _EXPLORATION_BUDGET = "bidexp.budget.exploration.ExplorationBudget"
@@ -119,6 +120,11 @@ def outcome(stored: Config, job_record: Config, curves: Path, objective: str) ->
     learners = len(set(table["agent"].to_pylist())) if "agent" in table.column_names else 1
     steps = max(table["step"].to_pylist())
     problem = _problem(job_record, stored["facts"], learners, steps, objective)
+    if problem["sampling"] == "blocks":
+        options = job_record["options"]
+        fixed = options["allocator"] == "given" and options["exploration"] == "none"
+        learns = not (fixed and options["bidder"] in _FIXED_BIDDERS)
+        stored["facts"] = stored["facts"] | {"learns": learns}
     metrics = [_metric(name, name in windows, problem) for name in names]
     return stored | {"metrics": [asdict(metric) for metric in metrics], "problem": problem}
 

@@ -125,5 +125,6 @@ def _standardised(feature: Array) -> Array:
     centred = feature - feature[0]
     rows = np.arange(1, len(feature) + 1)
     mean = centred.cumsum() / rows
-    spread = np.sqrt(np.maximum(np.square(centred).cumsum() / rows - mean**2, 1e-300))
+    variance = np.square(centred).cumsum() / rows - mean**2
+    spread = np.sqrt(np.maximum(variance, 1e-300))
     return np.asarray(((centred - mean) / spread).clip(-5, 5))

@@ -40,7 +40,8 @@ def read_numbers(
         if (bad := np.isinf(numbers)).any():
             refuse(key, int(bad.argmax()), f"is not a {'whole ' * whole[key]}number")
     for key in spelt if other and _faults(other[0]) == 0 else ():
-        if (differs := (best[key] != other[0][key]) & ~np.isnan(best[key])).any():
+        differs = (best[key] != other[0][key]) & ~np.isnan(best[key])
+        if differs.any():
             fix = "set env.decimal=. or \"env.decimal=','\""
             refuse(key, int(differs.argmax()), f"may hold a decimal mark or thousands; {fix}")
     return best | ready
@@ -74,7 +75,8 @@ def _parse(cells: pd.Series, mark: str, whole: bool) -> Array:
         values[valid] = _floats(rest[valid].str.replace(gap, "", regex=True), mark)
         numbers[~simple] = values / np.where(percent, 100, 1)
     if whole:
-        numbers[np.abs(numbers - np.round(np.nan_to_num(numbers, posinf=0))) > 0] = np.inf
+        nearest = np.round(np.nan_to_num(numbers, posinf=0))
+        numbers[np.abs(numbers - nearest) > 0] = np.inf
     return numbers
 
 

@@ -89,7 +89,8 @@ def _read_parquet(
     _refuse_long(path, file.metadata.num_rows, most_rows)
     names = file.schema_arrow.names
     headings = {key: names[at] for key, at in _locate(path, wanted, names).items()}
-    frame = pd.DataFrame({key: file.read([name])[0].to_pandas() for key, name in headings.items()})
+    columns = {key: file.read([name])[0] for key, name in headings.items()}
+    frame = pd.DataFrame({key: column.to_pandas() for key, column in columns.items()})
     for key in frame:
         if wanted[key].kind == "text" or frame[key].dtype.kind not in "biuf":
             frame[key] = frame[key].astype("str").fillna("").str.strip()
@@ -139,7 +140,8 @@ def _find_header(
     """The number of lines before the data, the separator, and the headings."""
     if given:
         for number, separator, cells in _splits(lines):
-            if len(cells) - (cells[-1:] == [""]) == len(given) and any(cells):
+            trailing_separator = cells[-1:] == [""]
+            if any(cells) and len(cells) - trailing_separator == len(given):
                 repeated = list(map(_plain, cells)) == list(map(_plain, given))
                 _refuse_data_above(path, lines[:number], len(given))
                 return number + repeated, separator, given

@@ -50,7 +50,8 @@ class Mirror:
         self._searching = "hydra.sweeper.n_trials" in manifest["settings"]
         self._names = [] if self._searching else grid_names([job.record for job in folder.jobs()])
         tags = {"bidexp.command": manifest["command"], "bidexp.path": str(folder.path)}
-        self._name = f"{manifest['name']} {folder.path.name.removesuffix('_' + manifest['name'])}"
+        started = folder.path.name.removesuffix(f"_{manifest['name']}")
+        self._name = f"{manifest['name']} {started}"
         self._parent = self._run(self._id, self._name, tags).info.run_id
 
     def reopen(self) -> None:
@@ -128,8 +129,9 @@ class Mirror:
         _, low, high = sampling.band(cell, str(objective))
         final = sampling.interval(cell, str(objective))
         # Every fifth step draws the same band for less.
-        lines[f"{objective}_low"] = np.append(low[:-1], final.low), slice(None, None, -5)
-        lines[f"{objective}_high"] = np.append(high[:-1], final.high), slice(None, None, -5)
+        fifths = slice(None, None, -5)
+        lines[f"{objective}_low"] = np.append(low[:-1], final.low), fifths
+        lines[f"{objective}_high"] = np.append(high[:-1], final.high), fifths
         return [
             Metric(name, float(value), stamp, int(step))
             for name, (line, logged) in lines.items()
@@ -226,7 +228,8 @@ class Mirror:
         """Log what differs from what the run had when this upload began."""
         self._heartbeat()
         stamp = int(time.time() * 1000)
-        new = {k: v for k, v in figures.items() if np.isfinite(v) and run.data.metrics.get(k) != v}
+        finite = {name: value for name, value in figures.items() if np.isfinite(value)}
+        new = dict(finite.items() - run.data.metrics.items())
         metrics = [Metric(name, value, stamp, 0) for name, value in new.items()]
         changed = [RunTag(k, v) for k, v in tags.items() if run.data.tags.get(k, "") != v]
         if metrics or changed:

@@ -59,7 +59,8 @@ def serve(folder: Folder, port: int | None) -> None:
                 _print_pages(folder, f"http://{_HOST}:{port}")
             process.wait()
             log.seek(0)
-            raise OSError(f"MLflow stopped: {without_secrets(' '.join(log.read().split())[-300:])}")
+            last_words = " ".join(log.read().split())[-300:]
+            raise OSError(f"MLflow stopped: {without_secrets(last_words)}")
         except KeyboardInterrupt:
             return
         finally:

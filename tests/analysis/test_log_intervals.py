@@ -32,7 +32,17 @@ def cell_of(config):
     curves = pd.DataFrame(simulation.columns)
     metrics = list(simulation.metrics.values())
     cell = Cell(
-        None, Outcome("finished", 0, "", dict(curves.iloc[-1]), {}, {}, metrics, simulation.problem)
+        None,
+        Outcome(
+            "finished",
+            0,
+            "",
+            dict(curves.iloc[-1]),
+            {},
+            simulation.facts,
+            metrics,
+            simulation.problem,
+        ),
     )
     vars(cell)["curves"] = curves
     return cell
@@ -69,6 +79,11 @@ def test_winning_every_auction_has_no_error_though_blocks_differ_in_length(log, 
 def test_a_handful_of_conversions_gives_no_interval(log, config):
     cell = cell_of(config(f"{log(0, rate=0.002)} bidder=constant"))
     assert not sampling.interval(cell, "profit").known and sampling.interval(cell, "spend").known
+
+
+def test_what_a_learner_steers_gets_no_interval(log, config):
+    cell = cell_of(config(f"{log(0)} bidder=bayes exploration=information env.rule=first_price"))
+    assert sampling.interval(cell, "profit").known and not sampling.interval(cell, "wins").known
 
 
 def test_bands_stay_within_possible_values(run):

@@ -32,7 +32,10 @@ def test_resume_retries_failed_jobs(run, monkeypatch, tmp_path, search):
 def test_a_job_that_the_scheduler_stops_has_not_failed(shell):
     line = f"{GRID} tracking=false -m"
     stopped = shell.run(
-        f"{line} hydra/launcher=submitit_local", *shell.mine, env={"TIMES_OUT": "0.7"}, status=1
+        f"{line} hydra/launcher=submitit_local hydra.launcher.timeout_min=5",
+        *shell.mine,
+        env={"TIMES_OUT": "0.7"},
+        status=1,
     )
     (folder,) = shell.folders()
     assert "the scheduler stopped 1 of the jobs" in stopped.stderr and "resume=" in stopped.stderr

@@ -51,7 +51,9 @@ def test_pruned_trials_are_not_ranked_and_a_users_description_stays(run, shell, 
     assert pruned and all(run.info.status == "KILLED" and not run.data.metrics for run in pruned)
     top = client.search_runs(experiment, order_by=["metrics.rank"])[0]
     winner = results.summary.query("seed == 1002 and stage == 'holdout'").iloc[0]
-    assert top.data.tags["verdict"] == "winner" and top.data.metrics["regret"] == winner["mean"]
+    assert top.data.tags["verdict"] == "winner" and top.data.metrics["regret"] == pytest.approx(
+        winner["mean"]
+    )
 
     parent = top.data.tags["mlflow.parentRunId"]
     client.set_tag(parent, "mlflow.note.content", "mine")

@@ -95,7 +95,8 @@ class GreedyOrder(ArmByArm):
         reward, chosen, cost = np.array([totals[arm] for arm in reduced.arms]).T
         load = chosen + cost / (instance.budget or 1)
         used = np.flatnonzero(load > 0)  # the others would be abandoned at once
-        self._order = np.append(used[np.argsort(-reward[used] / load[used], kind="stable")], STOP)
+        ranked = np.argsort(-reward[used] / load[used], kind="stable")
+        self._order = np.append(used[ranked], STOP)
 
     def start(self, beliefs: Beliefs) -> None:
         super().start(beliefs)
@@ -115,11 +116,13 @@ class GreedyOrder(ArmByArm):
         for arm in np.unique(self._arm[repeats]):
             here = self._arm[repeats] == arm
             at = repeats[here]
-            w, z, x = (flow[self._position[at]] for flow in self._flows(self._arms[arm]))
+            flows = self._flows(self._arms[arm])
+            w, z, x = (flow[self._position[at]] for flow in flows)
             draw = self._uniforms[at] * w
-            actions[here] = np.where(draw < z, PLAY, np.where(draw < z + x, CHOOSE, ABANDON))
+            actions[here] = np.select([draw < z, draw < z + x], [PLAY, CHOOSE], ABANDON)
             # Given an abandonment, the rest of the draw is uniform again, for the next arm.
-            self._uniforms[at] = (draw - z - x) / np.maximum(w - z - x, 1e-300)
+            abandoned = np.maximum(w - z - x, 1e-300)
+            self._uniforms[at] = (draw - z - x) / abandoned
         return actions
 
     def step(self, arm: int, positions: Array, outcomes: Array) -> Array:

@@ -116,7 +116,8 @@ def _choose(
                 bounds[arm] = np.inf
             else:
                 bar = means[arm] + _rounded_down(first - means[arm])
-                most = min(reach[arm], 8 if left[repeat] < 9 * costs[arm] else len(lengths))
+                nearly_spent = left[repeat] < 9 * costs[arm]
+                most = min(reach[arm], 8 if nearly_spent else len(lengths))
                 key = float(posteriors[arm]), bar, float(most)
                 if key != (latest[repeat, arm, 0], latest[repeat, arm, 1], latest[repeat, arm, 2]):
                     gain = _gain(posteriors[arm], bar, most, known, lengths, memo) / costs[arm]
@@ -170,9 +171,11 @@ def _gain(
     outcomes = np.count_nonzero(prior)
     best = 0.0
     if rewards[0] < bar < rewards[outcomes - 1]:
-        variance = (prior * (rewards - mean) ** 2).sum() / prior.sum() / (prior.sum() + 1)
+        weight = prior.sum()
+        variance = (prior * (rewards - mean) ** 2).sum() / weight / (weight + 1)
         # No run gains more than this (Scarf, 1958), so long ones soon cannot win.
-        ceiling = (math.sqrt(variance + (mean - bar) ** 2) - abs(mean - bar)) / 2
+        gap = abs(mean - bar)
+        ceiling = (math.sqrt(variance + gap**2) - gap) / 2
         for plays in lengths[:most]:
             if ceiling <= best * plays:
                 break

@@ -55,7 +55,8 @@ class Optimal(Policy):
 
     def choose(self, beliefs: Beliefs) -> Array:
         joints, which = np.unique(np.sort(beliefs.state), axis=0, return_inverse=True)
-        played = np.array([self._best.get(tuple(joint), STOP) for joint in joints.tolist()])[which]
+        best = [self._best.get(tuple(joint), STOP) for joint in joints.tolist()]
+        played = np.array(best)[which]
         return np.where(played == STOP, STOP, (beliefs.state == played[:, None]).argmax(axis=1))
 
     def facts(self) -> dict[str, Any]:
