@@ -3,6 +3,7 @@
 import argparse
 import signal
 import sys
+import textwrap
 from collections.abc import Sequence
 from importlib import metadata
 from importlib.resources import files
@@ -25,8 +26,8 @@ from bidexp.tracking.tracker import upload
 _HELP = """\
 Experiments on online ad auctions: which way of exploring loses the least money?
 
-usage: python -m bidexp [key=value ...] [-m] [--config-dir FOLDER] [--config-name NAME]
-                        [--cfg job] [--dry-run] [--version]
+usage: python -m bidexp [key=value ...] [-m] [--config-dir FOLDER]
+                        [--config-name NAME] [--cfg job] [--dry-run] [--version]
 
    or: python -m bidexp report FOLDER             rebuild its tables and report
        python -m bidexp rerun FOLDER [key=value]  run its jobs again
@@ -41,13 +42,14 @@ Groups (choose with group=option, and set their keys with group.key=value):
 Experiments (run with +experiment=NAME -m):
 {experiments}
 
-Other keys: steps, repeats, seed, points, device, store, resume, dry_run, tracking, trace
+Other keys: steps, repeats, seed, points, device, store, resume, dry_run,
+            tracking, trace
 
 Examples:
-  python -m bidexp                                    one job: Double-UCB on five worlds
-  python -m bidexp +experiment=ablation -m            the thesis's grid, on every core
+  python -m bidexp                           one job: Double-UCB on five worlds
+  python -m bidexp +experiment=ablation -m   the thesis's grid, on every core
   python -m bidexp method=greedy,double_ucb env.ads=10,20 -m
-  python -m bidexp method=greedy --cfg job            show a job's keys without running it
+  python -m bidexp method=greedy --cfg job   show a job's keys, and run nothing
   python -m bidexp bidder=win_rate,mine --config-dir my_folder -m
 """
 
@@ -111,9 +113,13 @@ def _help(folders: Sequence[Path]) -> str:
         for path in sorted(folder.glob("experiment/*.yaml")):
             comments = [line for line in path.read_text("utf-8").splitlines() if line[:2] == "# "]
             about = next((line[2:] for line in comments if "@package" not in line), "")
-            experiments.append(f"  {path.stem:15} {about}")
-    rows = [f"  {group:15} {', '.join(names[group])}" for group in groups]
+            experiments.append(_row(path.stem, about))
+    rows = [_row(group, ", ".join(names[group])) for group in groups]
     return _HELP.format(groups="\n".join(rows), experiments="\n".join(experiments))
+
+
+def _row(name: str, text: str) -> str:
+    return textwrap.fill(printable(f"  {name:15} {text}"), 80, subsequent_indent=" " * 18)
 
 
 def _show(command: Command, part: str) -> str:
@@ -185,7 +191,7 @@ def _ui(arguments: Sequence[str]) -> int:
         raise InputError(f"port: must be a whole number, not {settings['port']!r}")
     store = Path(settings["store"]).expanduser().resolve()
     folder = Folder.open(settings["folder"]) if settings["folder"] else latest_folder(store)
-    serve(folder, int(settings["port"]))
+    serve(folder.store if folder else store, folder, int(settings["port"]))
     return 0
 
 

@@ -121,20 +121,25 @@ class Learner:
 
     def scores(self, feedback: Feedback, market: Score) -> list[Score]:
         """The components' own figures, which may not pass for the `market`'s."""
-        scores = []
         taken = {*STANDARD, *market.totals, *market.means}
+        scores = []
         for group, component in self.components.items():
             if component.metrics or component is self.budget:
-                score = component.score(feedback)
-                for name, figure in (*score.totals.items(), *score.means.items()):
-                    if name in taken:
-                        raise self._fault(group, f"its metric {name} has a name that is taken")
-                    taken.add(name)
-                    if np.ndim(figure) != 2 or len(figure) != len(feedback.won):
-                        raise self._fault(group, f"its {name} is not shaped [repeat, auction]")
-                    self._check(group, np.shape(figure), **{name: figure})
-                scores.append(score)
+                scores.append(component.score(feedback))
+                self._check_score(group, scores[-1], len(feedback.won), taken)
         return scores
+
+    def _check_score(self, group: str, score: Score, repeats: int, taken: set[str]) -> None:
+        """Adds its names to those that are `taken`."""
+        final = {metric.name for metric in self.components[group].metrics if metric.final}
+        for name, figure in (*score.totals.items(), *score.means.items()):
+            if name in taken:
+                raise self._fault(group, f"its metric {name} has a name that is taken")
+            taken.add(name)
+            if np.ndim(figure) != 2 or len(figure) != repeats:
+                raise self._fault(group, f"its {name} is not shaped [repeat, auction]")
+            if name in score.totals or name in final:
+                self._check(group, np.shape(figure), **{name: figure})
 
     def _check(self, group: str, shape: tuple[int, ...], /, **arrays: Array) -> None:
         for name, array in arrays.items():

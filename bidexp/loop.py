@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from bidexp.interfaces import Auctions, Bids, Env, Feedback, Run, Score
+from bidexp.interfaces import Env, Feedback, Run, Score
 from bidexp.learner import Learner
 from bidexp.market.ledger import Ledger, copied, grant, ledger_metrics
 from bidexp.tally import Point, Tally, even_marks
@@ -68,24 +68,25 @@ class Loop:
 
     def _play_block(self, stop: int, callback: BlockCallback | None) -> None:
         offers = self.env.offer(self.clock, stop)
-        plays: list[tuple[Auctions, Bids]] = []
+        asked = []
         authorized = []
         for seat, auctions in zip(self.seats, offers, strict=True):
-            seen = copied(auctions)
-            bids = seat.learner.act(seen)
-            authorized.append(seat.ledger.authorize(auctions, bids))
-            plays.append((seen, replace(bids, cap=authorized[-1].cap)))
+            asked.append(seat.learner.act(copied(auctions)))
+            authorized.append(seat.ledger.authorize(auctions, asked[-1]))
 
         results = self.env.settle(authorized)
 
         for number, (seat, (settled, score)) in enumerate(zip(self.seats, results, strict=True)):
-            seen, bids = plays[number]
-            left, budget_score = seat.ledger.book(settled, bids.cap)
+            cap = authorized[number].cap
+            left, budget_score = seat.ledger.book(settled, cap)
             seat.tally.add(score)
             seat.tally.add(budget_score)
             if callback:
                 callback(number, replace(settled, bids=authorized[number]), score)
-            feedback = replace(copied(settled), auctions=seen, bids=bids, left=left)
+
+            bids = replace(asked[number], cap=cap)
+            auctions = copied(settled.auctions)
+            feedback = replace(copied(settled), auctions=auctions, bids=bids, left=left)
             for own_score in seat.learner.scores(feedback, score):
                 seat.tally.add(own_score)
             seat.learner.learn(feedback)

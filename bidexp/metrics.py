@@ -31,9 +31,7 @@ class Metric:
     charted: bool = True  # whether the report and MLflow draw its curve
 
     def __post_init__(self) -> None:
-        if not (self.name.isascii() and self.name.isidentifier()):
-            raise ValueError(f"a metric's name is letters, digits and _, not {self.name!r}")
-        if self.name in (*INDEX, "method", "stage"):
+        if self.name in INDEX:
             raise ValueError(f"{self.name} is a column of results, so it cannot name a metric")
         if self.direction not in (None, *get_args(Direction)):
             raise ValueError(f"{self.name}: direction is minimize, maximize or None")

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sys
+import traceback
 from functools import cache
 from pathlib import Path
 
@@ -41,9 +42,15 @@ USER_MODULES: dict[str, tuple[Path, str]] = {}
 
 
 def note_import(module: str) -> None:
-    """Called while a module is being imported, so that a later edit can be told."""
+    """Called as a component's class is defined, so that a later edit of its file can be told."""
     file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
-    if module.partition(".")[0] != "bidexp" and file.is_file():
+    if module.partition(".")[0] == "bidexp" or not file.is_file():
+        return
+    # A function may define a class long after its module was loaded.
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    if any(
+        f.f_code.co_name == "<module>" and f.f_globals.get("__name__") == module for f in frames
+    ):
         USER_MODULES[module] = file, file_digest(file)
 
 

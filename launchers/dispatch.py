@@ -14,15 +14,11 @@ from omegaconf import DictConfig, open_dict
 from bidexp.store.folder import Folder, Job
 from bidexp.store.provenance import JobRecord, refuse, refuse_edited_source
 
+from .request import submits
 from .worker import ShouldPrune, Worker, die_with
 
 #: Slurm's default MaxArraySize is 1,001.
 _LONGEST_ARRAY = 1000
-
-
-def runs_here(launcher: Launcher | None) -> bool:
-    """Whether jobs run with this process's memory limit and devices."""
-    return not (_submits(launcher) or hasattr(launcher, "ray_cfg"))
 
 
 class _JobNumbers:
@@ -81,7 +77,7 @@ class Dispatcher:
             for job in missing:
                 worker.work(job)
         else:
-            size = _LONGEST_ARRAY if _submits(self._launcher) else len(missing) or 1
+            size = _LONGEST_ARRAY if submits(self._launcher) else len(missing) or 1
             for start in range(0, len(missing), size):
                 self._launch(self._launcher, missing[start : start + size], worker)
         unfinished = [job for job in missing if not job.ended]
@@ -126,15 +122,11 @@ def _on_slurm(launcher: Any) -> bool:
     return getattr(launcher, "_EXECUTOR", None) == "slurm"
 
 
-def _submits(launcher: Any) -> bool:
-    return "submitit_folder" in getattr(launcher, "params", ())
-
-
 def _adapt(launcher: Any, folder: Folder) -> None:
     """What the official plugins' own settings cannot say."""
     if hasattr(launcher, "joblib"):
         launcher.joblib.update(initializer=die_with, initargs=(os.getpid(),))
-    if _submits(launcher):
+    if submits(launcher):
         launcher.params["submitit_folder"] = str(folder.path / "jobs" / ".submitit" / "%j")
     if hasattr(launcher, "ray_cfg"):
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")

@@ -2,76 +2,25 @@
 
 import shutil
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
-from bidexp.config.compose import Composer
-from bidexp.config.job import JobConfig
-from bidexp.config.keys import identity
-from bidexp.config.saved import Saved
-from bidexp.interfaces import InputError
-from bidexp.store.folder import Folder, Job
-from bidexp.store.provenance import JobRecord
+from bidexp.store.folder import Job
 
 from .dispatch import Dispatcher
 from .plan import Planner
-from .space import Point, Space
+from .space import Point
 from .strategy import GridStrategy
 
 
-def stored_points(folder: Folder, space: Space, composer: Composer) -> list[tuple[Point, Job]]:
-    """Each stored job under each typed cell, once. A job that was pruned stays so."""
-    jobs = [job for job in folder.jobs() if not (job.outcome and job.outcome.status == "pruned")]
-    if not jobs:
-        raise InputError(f"{folder.path} has no jobs to run again")
-    found: dict[str, tuple[Point, Job]] = {}
-    missing = []
-    for job in jobs:
-        saved = Saved.of(_with_files_found(job.record, folder))
-        own = replace(space, composer=composer.on(saved))
-        missing.append(own.missing())
-        for typed in own.points():
-            config = own.composer.compose(typed.overrides)
-            values = config.flat()
-            before = saved.config.flat()
-            # A stored label holds while its key does, and follows an override of that key.
-            cell = {
-                key: value if values.get(key) == before.get(key) else values[key]
-                for key, value in job.record.cell.items()
-                if key in values or key not in before
-            }
-            point = Point(typed.overrides, cell | typed.cell, saved)
-            found.setdefault(identity([values, cell.get("folder")]), (point, job))
-    for key in set.intersection(*map(set, missing)):
-        raise missing[0][key]
-    return list(found.values())
-
-
 class RerunStrategy(GridStrategy):
-    def __init__(self, planner: Planner, pairs: list[tuple[Point, Job]]) -> None:
-        super().__init__(planner, [point for point, _ in pairs])
-        self._originals = [job for _, job in pairs]
+    def __init__(self, planner: Planner, points: list[Point], originals: list[Job]) -> None:
+        super().__init__(planner, points)
+        self._originals = originals
 
     def begin(self, dispatcher: Dispatcher) -> None:
         super().begin(dispatcher)
         for job, original in zip(self._jobs, self._originals, strict=True):
             if not job.ended and _extends(job, original):
                 shutil.copyfile(original.curves, job.first_repeats)
-
-
-def _with_files_found(record: JobRecord, folder: Folder) -> JobConfig:
-    """A relative path to data is taken from where the folder's command ran."""
-    home = Path(folder.manifest["working_dir"] or Path.cwd())
-    if home == Path.cwd():
-        return record.config
-
-    def found(node: Any) -> Any:
-        if isinstance(node, dict):
-            return {key: found(value) for key, value in node.items()}
-        is_data = isinstance(node, str) and f"data {Path(node)}" in record.source
-        return str(home / node) if is_data and (home / node).exists() else node
-
-    return replace(record.config, values=found(record.config.values))
 
 
 def _extends(job: Job, original: Job) -> bool:

@@ -28,7 +28,10 @@ class StudySweeper(Sweeper):
         return self.run(Command(arguments, multirun=True))
 
     def run(self, command: "Command") -> "CommandResult":
-        from .sweep import Sweep
+        from .request import Request
 
         assert self.hydra_context is not None and self.config is not None
-        return Sweep(command, self.hydra_context, self.config).run()
+        request = Request.read(command, self.hydra_context, self.config)
+        from .sweep import Sweep  # loads Optuna
+
+        return Sweep(request, self.hydra_context, self.config).run()

@@ -53,7 +53,10 @@ def loses_money(cell: Cell) -> bool:
     """By the env's own objective, whatever the sweep is ranked by."""
     metric = cell.metrics[cell.problem.objective]
     never = sampling.never_bidding(cell, metric.name)
-    return never is not None and metric.sign * (cell.outcome.totals[metric.name] - never.mean) > 0
+    if never is None:
+        return False
+    shortfall = metric.sign * (cell.outcome.totals[metric.name] - never.mean)
+    return shortfall > 1e-6 * abs(never.mean)  # a cell that never wins differs only by rounding
 
 
 def against_never_bidding(cell: Cell) -> list[str]:
@@ -126,7 +129,7 @@ def next_step(comparisons: Sequence[Comparison], folder: Folder) -> list[NextSte
     if simulated and any(len(one.cells) > 1 for one in simulated):
         seed = max(one.problem.worlds["seed"] for one in simulated) + 1
         return rerun("Confirm it on fresh worlds", f"seed={seed}")
-    rival = "bayes" if "wins" in cell.metrics else "kg_star"
+    rival = "bayes" if cell.problem.has_auctions else "kg_star"
     methods = {one.values["method"] for comparison in comparisons for one in comparison.cells}
     if config.learners or len(methods) > 1:
         return []

@@ -60,7 +60,7 @@ def _metric(name: str, direction: Direction | None) -> Metric:
         return known
     if direction not in ("minimize", "maximize"):
         raise InputError(f'is more {name} better? Pass direction="maximize" or "minimize"')
-    return Metric("figure", name, direction=direction)
+    return Metric(name, direction=direction)
 
 
 def _checked(table: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -24,6 +24,11 @@ class Problem:
     #: What an interval resamples. A log has one world, so there it is blocks of time.
     sampling: Literal["repeats", "blocks"]
 
+    @property
+    def has_auctions(self) -> bool:
+        """False for keywords, whose length is their budget's."""
+        return "steps" in self.worlds
+
     @cached_property
     def key(self) -> str:
         """Equal for equal problems."""

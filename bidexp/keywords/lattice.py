@@ -106,9 +106,8 @@ def induce(
                 plays += share * table[child, 2]
         scale = 1 / weight
         gain = mean * scale - price
-        if playable:
-            value = (1 - discount) * gain + discount * value * scale - fee
-        else:
+        value = (1 - discount) * gain + discount * value * scale - fee
+        if not playable:
             value = -np.inf
         if gain >= max(value, 0.0) - tie:
             actions[state] = CHOOSE

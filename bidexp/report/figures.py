@@ -13,7 +13,7 @@ def figures(results: Results) -> Iterator[Plot]:
     palette = Palette(results.comparisons)
     searches = studies(results)
     decisive = [study.comparison for study in searches] or results.comparisons
-    auctions = [one for one in decisive if "wins" in one.cells[0].metrics]
+    auctions = [one for one in decisive if one.problem.has_auctions]
     yield from keywords.values(budgets(decisive), palette)
     yield from curves.overview(auctions, palette)
     yield from curves.learning(auctions, palette)

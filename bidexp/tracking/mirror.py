@@ -133,7 +133,7 @@ class Mirror:
         lines[f"{objective}_low"] = np.append(low[:-1], final.low), fifths
         lines[f"{objective}_high"] = np.append(high[:-1], final.high), fifths
         return [
-            Metric(name, float(value), stamp, int(step))
+            Metric(_metric_key(name), float(value), stamp, int(step))
             for name, (line, logged) in lines.items()
             for step, value in zip(cell.steps[logged], line[logged], strict=True)
             if np.isfinite(value)
@@ -230,7 +230,7 @@ class Mirror:
         stamp = int(time.time() * 1000)
         finite = {name: value for name, value in figures.items() if np.isfinite(value)}
         new = dict(finite.items() - run.data.metrics.items())
-        metrics = [Metric(name, value, stamp, 0) for name, value in new.items()]
+        metrics = [Metric(_legal(name), value, stamp, 0) for name, value in new.items()]
         changed = [RunTag(k, v) for k, v in tags.items() if run.data.tags.get(k, "") != v]
         if metrics or changed:
             self._client.log_batch(run.info.run_id, metrics, tags=changed)
@@ -243,6 +243,11 @@ def _description(run: Run, text: str) -> dict[str, str]:
         return {}
     text = text[:7500]
     return {_DESCRIPTION: text, "bidexp.description": digest(text.encode())}
+
+
+def _metric_key(name: str) -> str:
+    """`rank` is ours."""
+    return "rank_total" if name == "rank" else _legal(name)
 
 
 def _legal(key: str) -> str:

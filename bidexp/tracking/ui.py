@@ -23,18 +23,22 @@ from bidexp.tracking.tracker import upload
 _HOST = "127.0.0.1"
 
 
-def latest_folder(store: Path) -> Folder:
+def latest_folder(store: Path) -> Folder | None:
     """The store's last one that was tracked, or else its last one."""
     folders = [Folder.open(path.parent) for path in store.glob("*/manifest.json")]
     ended = [folder for folder in folders if folder.manifest["status"] != "running"]
-    if not (ended or folders):
+    if not (folders or (store / "mlflow.db").exists() or chosen_uri()):
         raise InputError(f"store: {store} has no results; run an experiment, or name another store")
-    return max(ended or folders, key=lambda one: (one.job(0).link.exists(), one.path.name))
+    return max(ended or folders, key=_tracked_and_late, default=None)
 
 
-def serve(folder: Folder, port: int | None) -> None:
+def _tracked_and_late(folder: Folder) -> tuple[bool, str]:
+    return folder.job(0).link.exists(), folder.path.name
+
+
+def serve(store: Path, folder: Folder | None, port: int | None) -> None:
     """Runs until it is interrupted. The folder is brought up to date in MLflow first."""
-    if not folder.busy:
+    if folder and not folder.busy:
         upload(folder)
     if address := server():
         _print_pages(folder, address)
@@ -47,7 +51,7 @@ def serve(folder: Folder, port: int | None) -> None:
             [*command, "--workers", "1"],
             # Not on the command line, where other users could read its password.
             env=ENVIRONMENT | dict(os.environ) | {"MLFLOW_BACKEND_STORE_URI": uri or OWN_DATABASE},
-            cwd=None if uri else folder.store,
+            cwd=None if uri else store,
             stdout=log,
             stderr=log,
         )
@@ -67,9 +71,10 @@ def serve(folder: Folder, port: int | None) -> None:
             _stop(process)
 
 
-def _print_pages(folder: Folder, address: str) -> None:
-    if not link_of(folder).exists():
-        print(f"The folder's jobs are still running:\n  {address}/#/experiments", flush=True)
+def _print_pages(folder: Folder | None, address: str) -> None:
+    if folder is None or not link_of(folder).exists():
+        page = "/#/experiments?workflowType=machine_learning"
+        print(f"No sweep here has ended yet. All experiments:\n  {address}{page}", flush=True)
         return
     link = read_json(link_of(folder))
     print(f"The runs of {printable(folder.path.name)}, ranked:\n  {address}{link['page']}")
