@@ -78,10 +78,10 @@ class Comparison:
 
     def label(self, cell: Cell) -> str:
         """What ran, and what sets it apart."""
-        keys = dict.fromkeys([*cell.job.record.config.method, *self.keys])
+        keys = {*cell.job.record.config.method, *self.keys}
         if cell.values.get("stage") != "default":
-            keys.pop("stage", None)
-        return label({key: cell.values.get(key) for key in keys})
+            keys.discard("stage")
+        return label({key: value for key, value in cell.values.items() if key in keys})
 
     def best_by(self, trait: Callable[[Cell], K]) -> dict[K, Cell]:
         """The best cell for each value of a trait, best first."""

@@ -16,7 +16,7 @@ _MOST_COLUMNS = 4
 _FEW_CELLS = 9
 _GUARANTEE = (
     "The cells not marked worse include the true best at least 95% of the time, if paired "
-    "differences are about normal. Each ± holds by itself, not with the others."
+    "differences are about normal. Verdicts allow for the number of cells; a ± does not."
 )
 
 

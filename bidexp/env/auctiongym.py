@@ -78,11 +78,7 @@ class AuctionGym(Env):
         return Shape(steps, self.observed_dim + 1, 1, self.ads, self.ads)
 
     def facts(self) -> dict[str, Any]:
-        note = (
-            "Regret here is against the best response to the rivals' actual bids, chosen in "
-            "hindsight, with the whole context and no budget. Under first price, "
-            "no bidder could reach it."
-        )
+        note = "That response sees the whole context. Under first price, no bidder could reach it."
         return {"notes": [note]}
 
     def start(self, run: Run) -> Sequence[Brief]:
