@@ -161,7 +161,7 @@ class Policy(Part, ABC):
         """The arm to play, or STOP, [repeat]. Repeats that have stopped are ignored."""
 
     def observe(self, repeats: Array, outcomes: Array) -> None:
-        """Hear the outcome of the play in each of these repeats."""
+        """Hear the outcome of the play in each of `repeats`; both are [repeat that played]."""
 
     def commit(self, beliefs: Beliefs) -> Array:
         """The arm to keep once testing is over, [repeat]."""

@@ -61,7 +61,7 @@ def runs_page(experiment: str, settings: Mapping[str, str | bool]) -> str:
 
 
 def link_of(folder: Folder) -> Path:
-    """Holds the id of the folder's parent run, and the paths of its ranked runs."""
+    """Holds the folder's experiment and parent run, and the paths of its ranked runs."""
     return folder.path / "mlflow.json"
 
 

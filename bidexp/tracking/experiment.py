@@ -20,8 +20,11 @@ _MOVE = (
 )
 
 
-def connect(store: Path) -> tuple[MlflowClient, str]:
-    """The client and the experiment's id. This may change the process's working folder."""
+def connect(store: Path, earlier: str | None) -> tuple[MlflowClient, str]:
+    """The client and the experiment's id. This may change the process's working folder.
+
+    `earlier` names the experiment that the folder went to before, if it did.
+    """
     uri = chosen_uri()
     if uri is None:
         os.chdir(store)
@@ -33,7 +36,7 @@ def connect(store: Path) -> tuple[MlflowClient, str]:
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME")
         if not name and (chosen := os.environ.get("MLFLOW_EXPERIMENT_ID")):
             return client, client.get_experiment(chosen).experiment_id
-        return client, _find_or_create(client, name or "bidexp", store)
+        return client, _find_or_create(client, name or earlier or "bidexp", store)
 
 
 def _find_or_create(client: MlflowClient, name: str, store: Path) -> str:

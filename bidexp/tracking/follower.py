@@ -7,7 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from bidexp.store.files import read_json
 from bidexp.store.folder import Folder
+from bidexp.tracking.addresses import link_of
 from bidexp.tracking.experiment import connect
 from bidexp.tracking.mirror import Mirror
 
@@ -31,7 +33,8 @@ def follow(store: Path, *folders: Folder) -> None:
 
     threading.Thread(target=await_close, daemon=True).start()
     heartbeat()
-    client, experiment = connect(store)
+    link = link_of(folders[-1])
+    client, experiment = connect(store, read_json(link)["experiment"] if link.exists() else None)
     for folder in folders:
         with FileLock(folder.path / ".upload.lock"):
             # Reading a large folder takes time that is no sign of a hang.

@@ -222,7 +222,10 @@ class Mirror:
             "page": runs_page(self._experiment, {"viewStateShareKey": self._id}),
             "plain_page": runs_page(self._experiment, ranked),
         }
-        write_json(link_of(self._folder), {"run_id": self._parent} | pages)
+        experiment = self._client.get_experiment(self._experiment).name
+        write_json(
+            link_of(self._folder), {"run_id": self._parent, "experiment": experiment} | pages
+        )
 
     def _update(self, run: Run, figures: Mapping[str, float], tags: Mapping[str, str]) -> None:
         """Log what differs from what the run had when this upload began."""

@@ -57,8 +57,10 @@ def test_pruned_trials_are_not_ranked_and_a_users_description_stays(run, shell, 
 
     parent = top.data.tags["mlflow.parentRunId"]
     client.set_tag(parent, "mlflow.note.content", "mine")
+    monkeypatch.delenv("MLFLOW_EXPERIMENT_NAME")
     assert main(["upload", str(results.folder)]) == 0
     assert client.get_run(parent).data.tags["mlflow.note.content"] == "mine"
+    assert client.get_experiment_by_name("bidexp") is None
 
 
 @pytest.mark.parametrize(

@@ -29,15 +29,15 @@ class ArmByArm(Policy):
 
     @abstractmethod
     def take_up(self, beliefs: Beliefs, repeats: Array) -> Array:
-        """The next arm for each of these repeats, or STOP if none is left."""
+        """The next arm, [repeat], for each of `repeats`, or STOP if none is left."""
 
     @abstractmethod
     def act(self, beliefs: Beliefs, repeats: Array) -> Array:
-        """What the plan of the arm in hand does in each of these repeats."""
+        """What the plan of the arm in hand does, [repeat], in each of `repeats`."""
 
     @abstractmethod
     def step(self, arm: int, positions: Array, outcomes: Array) -> Array:
-        """Where outcomes lead in the lattice of an arm's plan."""
+        """Where `outcomes` lead from `positions` in the lattice of an arm's plan, all [repeat]."""
 
     def start(self, beliefs: Beliefs) -> None:
         self._arm = np.full(len(beliefs.spent), _NONE)

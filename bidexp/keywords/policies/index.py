@@ -54,7 +54,8 @@ class IndexPolicy(Policy):
     """An arm's horizon is the whole budget over its cost, and never shrinks."""
 
     @abstractmethod
-    def index(self, arm: Arm, horizon: float) -> float: ...
+    def index(self, arm: Arm, horizon: float) -> float:
+        """The score of an arm in this posterior, if the budget buys `horizon` plays of it."""
 
     def prepare(self, instance: Instance, posteriors: Posteriors) -> None:
         self._table = IndexTable(
