@@ -25,7 +25,21 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
+def data_files(path: Path) -> list[Path]:
+    """The file itself, or a folder's Parquet files by name, with `part-2` before `part-10`."""
+    if not path.is_dir():
+        return [path]
+    files = [file for file in path.rglob("*") if file.suffix.lower() in (".parquet", ".pq")]
+    names = {file: file.relative_to(path).as_posix() for file in files if file.is_file()}
+    # Spark and Delta keep their own notes under names that start with _ or a dot.
+    shown = [file for file, name in names.items() if not re.search(r"(^|/)[._]", name)]
+    return sorted(shown, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), names[file]))
+
+
 def file_digest(path: Path) -> str:
+    if path.is_dir():
+        parts = (f"{file.relative_to(path)} {file_digest(file)}" for file in data_files(path))
+        return digest("\n".join(parts).encode())
     status = path.stat()
     return _digest_once(path.resolve(), status.st_mtime_ns, status.st_ctime_ns, status.st_size)
 

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -126,6 +127,8 @@ def _adapt(launcher: Any, folder: Folder) -> None:
     """What the official plugins' own settings cannot say."""
     if hasattr(launcher, "joblib"):
         launcher.joblib.update(initializer=die_with, initargs=(os.getpid(),))
+        # joblib replaces a worker that has grown, as by loading torch. No job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     if submits(launcher):
         launcher.params["submitit_folder"] = str(folder.path / "jobs" / ".submitit" / "%j")
     if hasattr(launcher, "ray_cfg"):

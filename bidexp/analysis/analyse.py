@@ -45,6 +45,8 @@ def analyse(results: Results) -> Findings:
         findings.tables += markets.replay(shown)
     findings.tables += markets.pacing(list(shown))
     findings.tables = _one_brief(findings.tables)
+    read = (cell.outcome.facts.get("read", ()) for one in comparisons for cell in one.cells)
+    findings.inputs = list(dict.fromkeys(line for lines in read for line in lines))
     findings.notes = _notes(comparisons)
     return findings
 

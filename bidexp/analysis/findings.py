@@ -48,6 +48,7 @@ class Findings:
     conclusions: list[Conclusion] = field(default_factory=list)
     next_steps: list[NextStep] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)  # what was read from users' files
     notes: list[str] = field(default_factory=list)
 
     @property

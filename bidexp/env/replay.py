@@ -91,7 +91,8 @@ class Replay(Env, TableSource):
                 f"A conversion is worth {self.value:g}, less than most prices, so profit says "
                 "little. Set env.value, or compare conversions."
             )
-        return {"notes": notes}
+        logs = [self._log, *([self._read(self.train_path)] if self.train_path else [])]
+        return {"notes": notes, "read": [log.description for log in logs]}
 
     def overlaps(self, steps: int, other: Env, other_steps: int) -> bool:
         from bidexp.tables.auction_log import share_rows

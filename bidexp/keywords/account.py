@@ -8,7 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import betaln, expit, logit
 
 from bidexp.interfaces import Array, InputError
-from bidexp.tables.reader import Column, Layout, Table, read_table
+from bidexp.tables.columns import Column, Layout
+from bidexp.tables.reader import Table, read_table
 
 MOST_KEYWORDS = 200_000
 COLUMNS = {

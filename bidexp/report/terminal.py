@@ -28,6 +28,8 @@ def show(findings: Findings) -> None:
     for table in findings.tables:
         if table.brief:
             _show_table(console, table)
+    for line in findings.inputs:
+        console.print(Text(f"{printable(line)}\n"))
     for step in findings.next_steps:
         console.print(Text(printable(f"Next: {step.reason[0].lower()}{step.reason[1:]}")))
         # Not through rich, which would break the line and spoil it for pasting.

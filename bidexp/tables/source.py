@@ -1,12 +1,10 @@
 """The settings of every env that reads a user's table."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from bidexp.settings import settings
-
-if TYPE_CHECKING:
-    from bidexp.tables.reader import Layout
+from bidexp.tables.columns import Layout
 
 
 @settings
@@ -17,7 +15,5 @@ class TableSource:
     encoding: str | None
 
     @property
-    def layout(self) -> "Layout":
-        from bidexp.tables.reader import Layout  # loads pandas
-
+    def layout(self) -> Layout:
         return Layout(tuple(self.columns) if self.columns else None, self.decimal, self.encoding)

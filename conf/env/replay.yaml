@@ -3,7 +3,7 @@
 steps: null  # the whole log
 env:
   _target_: bidexp.env.replay.Replay
-  path: null  # CSV, TSV or space-separated, gzipped or not, or Parquet
+  path: null  # CSV, TSV or space-separated, gzipped or not, or a Parquet file or folder
   rule: second_price  # or first_price
   value: 1.0  # what a conversion pays, in the prices' unit
   ties_win: true

@@ -7,7 +7,7 @@ import pytest
 import bidexp
 from bidexp.interfaces import InputError
 from bidexp.keywords.account import fit_prior, read_account
-from bidexp.tables.reader import Layout
+from bidexp.tables.columns import Layout
 
 HEADER = "keyword,clicks,conversions,cost per click\n"
 CLEAN = HEADER + 'red shoes,1200,30,0.5\n"靴, 赤",40,2,1.25\nNA,0,0,\n'
