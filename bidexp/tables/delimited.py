@@ -98,7 +98,10 @@ class DelimitedFile:
     def _check_quotes(self, chunk: pd.DataFrame) -> None:
         """A cell may hold line breaks. With a whole row of separators too, it swallowed rows."""
         for _, cells in chunk.items():
-            broken = cells[cells.str.contains("[\r\n]")]
+            # Two plain searches take under half the time of one pattern.
+            line_feed = cells.str.contains("\n", regex=False)
+            carriage_return = cells.str.contains("\r", regex=False)
+            broken = cells[line_feed | carriage_return]
             swallowed = broken.str.count(re.escape(self.separator)) >= len(self.headings) - 1
             if swallowed.any():
                 raise _OpenQuote(f"row {swallowed.idxmax()}")
