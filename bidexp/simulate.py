@@ -75,8 +75,8 @@ def simulate(
     else:
         simulation.facts = job.env.facts()
         simulation.columns = dict(done_before or {})
-        todo = range(simulation.repeats if done_before else 0, job.size.repeats)
-        groups = _split(todo, job.repeats_at_once, staged=go_on is not None)
+        remaining = range(simulation.repeats if done_before else 0, job.size.repeats)
+        groups = _split(remaining, job.repeats_at_once, staged=go_on is not None)
         # Each batch gets components of its own.
         jobs = chain([job], map(build, repeat(config)))
         batches = map(partial(_auction_batch, trace=trace), groups, jobs)

@@ -6,6 +6,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from bidexp.analysis.findings import Conclusion, Findings, Table
+from bidexp.analysis.numbers import listed
 from bidexp.store.lines import printable
 
 _WIDTH = 80
@@ -64,5 +65,7 @@ def _show_table(console: Console, table: Table) -> None:
     for row in rows:
         grid.add_row(*row)
     console.print(Text(printable(table.title), "bold"), grid)
-    console.print(Text(printable(table.note), "dim"))
+    left_out = [column for column in table.columns if column not in table.brief]
+    more = f" The report also has {listed(left_out)}." if left_out else ""
+    console.print(Text(printable(table.note + more), "dim"))
     console.print()

@@ -6,8 +6,9 @@ import pytest
 from matplotlib.figure import Figure
 
 from bidexp.analysis.analyse import analyse
-from bidexp.analysis.findings import Table
+from bidexp.analysis.findings import Findings, Table
 from bidexp.cli import main
+from bidexp.report import terminal
 from bidexp.report.figures import figures
 from bidexp.report.latex import latex
 
@@ -87,3 +88,9 @@ def test_a_sampled_value_beside_the_bound_has_its_interval_and_its_explanation(r
     results = run("method=kg_star env.arms=[{rewards:[0,1],prior:[1,1],copies:2}] budget.total=2")
     (table,) = [table for table in analyse(results).tables if table.name == "values"]
     assert "±" in table.rows[0]["value"] and "sampling noise" in table.note
+
+
+def test_the_terminal_names_the_columns_that_it_leaves_out(capsys):
+    row = {"cell": "a", "profit": "1", "wins": "2", "surplus": "3"}
+    terminal.show(Findings(tables=[Table("t", "Title", [row], "Totals.", ["cell", "profit"])]))
+    assert "Totals. The report also has wins and surplus." in capsys.readouterr().out
