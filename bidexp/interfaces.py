@@ -5,7 +5,7 @@ are handed `Brief`, `Auctions` and `Feedback` and nothing else; none of these ho
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
@@ -21,6 +21,8 @@ Array = NDArray[Any]
 Rule = Literal["first_price", "second_price"]
 #: What a budget caps: all that is paid, or what is paid above the bid without exploration.
 Covers = Literal["spend", "exploration"]
+#: The conversion rate that Park (2023) starts from.
+EVEN_ODDS = 0.5
 
 
 class InputError(Exception):
@@ -57,6 +59,7 @@ class Auctions:
     values: Array  # [repeat, auction, ad] what a conversion pays
     given_rate: Array | None = None  # [repeat, auction] a log's predicted rate
     floor: Array | float = 0.0  # [repeat, auction] the announced least bid
+    categories: Array | None = None  # [repeat, auction, column] levels, as in `Brief.levels`
 
 
 @dataclass(frozen=True)
@@ -146,7 +149,7 @@ class BudgetRequest:
 
     total: float | None = None  # money for each episode
     share: float | None = None  # of what the unconstrained optimum would spend
-    episode: int | None = None  # auctions after which the money is renewed
+    episode: int | Literal["day"] | None = None  # auctions after which the money is renewed
     covers: Covers = "spend"
 
 
@@ -155,8 +158,9 @@ class Allowance:
     """The money that the market has granted."""
 
     total: Array  # [repeat or 1] renewed each episode
-    episode: int
+    episode: int  # its auctions; if episodes differ, those of the longest
     covers: Covers = "spend"
+    edges: Array | None = None  # if they differ, 0 and then the auction count at each one's end
 
     @property
     def tick(self) -> Array:
@@ -168,21 +172,36 @@ class Allowance:
         """[repeat or 1] the total in whole ticks."""
         return np.asarray(np.floor(self.total / self.tick) * self.tick)
 
+    def episode_of(self, step: Any) -> Any:
+        """The number of the episode of each auction."""
+        if self.edges is None:
+            return step // self.episode
+        return np.searchsorted(self.edges, step, side="right") - 1
+
+    def episode_start(self, clock: int) -> int:
+        """The first auction of the episode of auction `clock`."""
+        number = self.episode_of(clock)
+        return int(number * self.episode if self.edges is None else self.edges[number])
+
     def episode_end(self, clock: int) -> int:
-        """The auction count at which the episode of auction `clock` ends."""
-        return clock + self.episode - clock % self.episode
+        """The auction count at which that episode ends."""
+        if self.edges is None or clock >= self.edges[-1]:
+            return self.episode_start(clock) + self.episode
+        return int(self.edges[self.episode_of(clock) + 1])
 
     def episode_length(self, clock: int, steps: int) -> int:
         """The length of that episode. The last one of a run of `steps` may be short."""
-        return min(self.episode, steps - clock + clock % self.episode)
+        return min(self.episode_end(clock), steps) - self.episode_start(clock)
 
 
 @dataclass(frozen=True)
 class Past:
-    """Logged auctions from before the run, each [row]."""
+    """Logged auctions from before the run, all with their prices and outcomes."""
 
-    price: Array
-    converted: Array
+    price: Array  # [row]
+    converted: Array  # [row]
+    #: Rows `start` to `stop`, as they were on offer.
+    auctions: Callable[[int, int], Auctions]
 
 
 @dataclass(frozen=True)
@@ -194,6 +213,12 @@ class Shape:
     agents: int
     ads: int
     feature_dim: int
+    past: int = 0  # rows to learn from before the run
+
+    @property
+    def rows(self) -> int:
+        """The most that a learner can have seen."""
+        return self.steps + self.past
 
 
 class Truth(ABC):
@@ -222,6 +247,11 @@ class Brief:
     allowance: Allowance | None = None
     past: Past | None = None
     truth: Truth | None = None  # given only to a component that `needs` it
+    #: A first guess of conversion rates, [repeat, 1]. None: it has to be found from prices.
+    typical_rate: Array | float | None = EVEN_ODDS
+    predicted: bool = False  # whether auctions have a `given_rate`
+    levels: tuple[int, ...] = ()  # of each categorical column with too many for the context
+    days: Array | None = None  # 0, and then the auction count at the end of each day
 
     @property
     def repeats(self) -> int:
@@ -233,6 +263,22 @@ class Brief:
         """The median ad value, [repeat, 1]. Money divided by it has no currency."""
         unit: Array = np.median(self.values, axis=(1, 2))[:, None]
         return unit
+
+    @property
+    def rate_scale(self) -> Array:
+        """[repeat, 1] the typical rate, as a share of even odds."""
+        assert self.typical_rate is not None
+        return np.broadcast_to(self.typical_rate / EVEN_ODDS, (self.repeats, 1))
+
+    @property
+    def bid_unit(self) -> Array:
+        """[repeat, 1] twice what a win is typically worth. At even odds, that is `unit`."""
+        return np.asarray(self.unit * self.rate_scale)
+
+    @property
+    def rows(self) -> int:
+        """The most auctions that there are to learn from."""
+        return self.steps + (len(self.past.price) if self.past else 0)
 
     def auctions(self, step: Array, stop: int, context: Array) -> Auctions:
         """A block in which the agents take turns."""
@@ -264,6 +310,10 @@ class Part:
         """What other parts may name in their `needs`."""
         return frozenset()
 
+    def lacks(self) -> Mapping[str, str]:
+        """Why it does not offer something that it might have."""
+        return {}
+
     def files(self) -> Sequence[Path]:
         """The files it reads. Work is resumed only while their contents stay the same."""
         return ()
@@ -274,9 +324,13 @@ class Part:
 
 
 class Component(Part):
-    """One part of a learner. Only `start`, `observe` and `update` may change its state."""
+    """One part of a learner. It changes state only as it starts, observes or updates."""
 
     needs = frozenset({"auctions"})
+    #: Whether it reads `brief.typical_rate`. If so, it starts only once that has been found.
+    scaled: ClassVar[bool] = False
+    #: Whether it is shown a training log before the run, through `observe` and `update`.
+    warm_starts: ClassVar[bool] = False
     brief: Brief
 
     @property

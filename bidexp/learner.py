@@ -1,12 +1,15 @@
 """One advertiser: Algorithm 1 of Park (2023), with each line left to a component."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from bidexp.interfaces import (
     Allocator,
+    Allowance,
     Array,
     Auctions,
     Bidder,
@@ -24,6 +27,7 @@ from bidexp.interfaces import (
     pick,
 )
 from bidexp.metrics import STANDARD, Metric
+from bidexp.opening import AUCTIONS, BidsItsWorth, Staircase
 from bidexp.streams import Checkpoint
 
 _NO_EXPLORATION = Exploration()
@@ -33,9 +37,6 @@ class Learner:
     def __init__(
         self, allocator: Allocator, bidder: Bidder, exploration: Exploration, budget: Budget
     ) -> None:
-        self.allocator = allocator
-        self.bidder = bidder
-        self.exploration = exploration
         self.budget = budget
         self.components: dict[str, Component] = {
             "allocator": allocator,
@@ -44,6 +45,10 @@ class Learner:
             "budget": budget,
         }
         self._checkpoint = Checkpoint()
+        self._caps_exploring = False
+        self._campaign: Allowance | None = None
+        self._staircase: Staircase | None = None
+        self._play(self.components)
 
     @property
     def metrics(self) -> list[Metric]:
@@ -53,14 +58,11 @@ class Learner:
         allowance = brief.allowance
         self._caps_exploring = allowance is not None and allowance.covers == "exploration"
         self._campaign = None if self._caps_exploring else allowance
-        for name, component in self.components.items():
-            own = replace(
-                brief,
-                random=brief.random.child(name, self._checkpoint),
-                truth=brief.truth if "truth" in component.needs else None,
-                allowance=allowance if component is self.budget else self._campaign,
-            )
-            component.start(own)
+        self._brief = brief
+        waiting = [group for group, part in self.components.items() if part.scaled]
+        if brief.typical_rate is None and waiting:
+            self._open(waiting)
+        self._start([group for group in self.components if not self._waits(group)])
 
     def act(self, auctions: Auctions) -> Bids:
         """Lines 5 to 8, for a block of auctions."""
@@ -101,33 +103,79 @@ class Learner:
 
     def next_update(self, clock: int) -> int | None:
         """The auction count at which any component next learns."""
+        if self._staircase:
+            return clock + 1
         updates = (component.next_update(clock) for component in self.components.values())
         return min((update for update in updates if update and update > clock), default=None)
 
     @property
     def learns(self) -> bool:
         """Whether its bids depend on earlier auctions, other than through its budget."""
-        parts = self.allocator, self.bidder, self.exploration
+        parts = [part for part in self.components.values() if part is not self.budget]
         return any(part.next_update(0) for part in parts)
 
     def learn(self, feedback: Feedback) -> None:
         """Lines 10 to 15."""
         stop = feedback.auctions.stop
-        for component in self.components.values():
-            due = component.next_update(stop - 1) == stop
-            component.observe(feedback)
-            if due:
-                component.update()
+        for group, component in self.components.items():
+            if not self._waits(group):
+                due = component.next_update(stop - 1) == stop
+                component.observe(feedback)
+                if due:
+                    component.update()
+        if self._staircase:
+            self._climb(self._staircase, feedback)
 
     def scores(self, feedback: Feedback, market: Score) -> list[Score]:
         """The components' own figures, which may not pass for the `market`'s."""
         taken = {*STANDARD, *market.totals, *market.means}
         scores = []
         for group, component in self.components.items():
-            if component.metrics or component is self.budget:
+            if (component.metrics or component is self.budget) and not self._waits(group):
                 scores.append(component.score(feedback))
                 self._check_score(group, scores[-1], len(feedback.won), taken)
         return scores
+
+    def _play(self, parts: Mapping[str, Any]) -> None:
+        self.allocator: Allocator = parts["allocator"]
+        self.bidder: Bidder = parts["bidder"]
+        self.exploration: Exploration = parts["exploration"]
+
+    def _start(self, groups: list[str]) -> None:
+        brief = self._brief
+        for group in groups:
+            component = self.components[group]
+            own = replace(
+                brief,
+                random=brief.random.child(group, self._checkpoint),
+                truth=brief.truth if "truth" in component.needs else None,
+                allowance=brief.allowance if component is self.budget else self._campaign,
+            )
+            component.start(own)
+
+    def _open(self, waiting: list[str]) -> None:
+        """Until the typical rate is found, others stand in for the components that need it."""
+        self._staircase = Staircase()
+        self._staircase.start(self._brief)
+        stand_ins = {
+            "allocator": self._staircase,
+            "bidder": BidsItsWorth(),
+            "exploration": _NO_EXPLORATION,
+        }
+        self._play(self.components | {group: stand_ins[group] for group in waiting})
+
+    def _waits(self, group: str) -> bool:
+        return self._staircase is not None and self.components[group].scaled
+
+    def _climb(self, staircase: Staircase, feedback: Feedback) -> None:
+        if feedback.won.size:
+            staircase.observe(feedback)
+        if feedback.auctions.stop >= AUCTIONS:
+            waiting = list(filter(self._waits, self.components))
+            self._brief = replace(self._brief, typical_rate=staircase.typical_rate)
+            self._staircase = None
+            self._play(self.components)
+            self._start(waiting)
 
     def _check_score(self, group: str, score: Score, repeats: int, taken: set[str]) -> None:
         """Adds its names to those that are `taken`."""

@@ -7,6 +7,7 @@ from bidexp.interfaces import Env, Feedback, Run, Score
 from bidexp.learner import Learner
 from bidexp.market.ledger import Ledger, copied, grant, ledger_metrics
 from bidexp.tally import Point, Tally, even_marks
+from bidexp.warm_start import warm_start
 
 #: Bounds the memory of a block when no component asks for shorter ones.
 LONGEST_BLOCK = 4096
@@ -33,7 +34,7 @@ class Loop:
         self.steps = briefs[0].steps  # a log may be shorter than the run
         requests = [learner.budget.allowance() for learner in learners]
         allowances = [
-            grant(request, self.steps, env.optimal_spend) if request else None
+            grant(request, briefs[0], env.optimal_spend) if request else None
             for request in requests
         ]
         env.limit([one if one and one.covers == "spend" else None for one in allowances])
@@ -48,6 +49,8 @@ class Loop:
             past = brief.past and copied(brief.past)
             own = replace(copied(brief), allowance=allowance and copied(allowance), past=past)
             learner.start(own)
+            if past:
+                warm_start(learner, past, brief.rule)
 
     def play(
         self, marks: int | Sequence[int], callback: BlockCallback | None = None

@@ -7,7 +7,8 @@ import pandas as pd
 
 from bidexp.config.build import assemble
 from bidexp.config.single import market_config
-from bidexp.env.simulated import Block, SimulatedMarket
+from bidexp.env.known import Block
+from bidexp.env.simulated import SimulatedMarket
 from bidexp.interfaces import InputError, Run, pick
 from bidexp.store.files import atomically
 

@@ -1,6 +1,6 @@
 """Every figure is declared. Tables, studies and MLflow read the declarations, not the names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 Direction = Literal["minimize", "maximize"]
@@ -27,6 +27,7 @@ class Metric:
     high: float | str | None = None
     never_bidding: float | str | None = None  # what staying out of every auction would give
     events: str | None = None  # the count of rare events that its noise comes from
+    noise: str | None = None  # on a log, the noisier metric whose interval's width it takes
     tabled: bool = True  # whether the report's table of cells has it
     charted: bool = True  # whether the report and MLflow draw its curve
 
@@ -100,7 +101,28 @@ PREDICTED_CONVERSIONS = Metric(
     never_bidding=0,
     charted=False,
 )
-SURPLUS = Metric("surplus", "Surplus", "money", "maximize", never_bidding=0)
+#: Its calibration rests on the same few conversions as profit does, which blocks would not show.
+SURPLUS = Metric(
+    "surplus", "Surplus", "money", "maximize", never_bidding=0, events="conversions", noise="profit"
+)
+#: What the bids in the log earned.
+LOGGED = tuple(
+    replace(
+        metric,
+        name=f"logged_{metric.name}",
+        label=f"{metric.label} of the log's own bids",
+        direction=None,
+        high=None,
+        never_bidding=None,
+        events=None,
+        tabled=False,
+        charted=False,
+    )
+    for metric in (PROFIT, SPEND, WINS, CONVERSIONS)
+)
+OUTSIDE_EVIDENCE = Metric(
+    "outside_evidence", "Share of bids outside the log's evidence", "", None, "mean", low=0, high=1
+)
 CONVERSIONS_CEILING = Metric(
     "conversions_ceiling", "Ceiling on conversions", tabled=False, charted=False
 )
@@ -126,6 +148,8 @@ STANDARD = {
         WELFARE,
         PREDICTED_CONVERSIONS,
         SURPLUS,
+        *LOGGED,
+        OUTSIDE_EVIDENCE,
         CONVERSIONS_CEILING,
         PROFIT_CEILING,
         BUDGET,

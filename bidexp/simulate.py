@@ -14,7 +14,7 @@ from bidexp.config.build import ArmJob, AuctionJob, assemble
 from bidexp.config.job import JobConfig
 from bidexp.config.keys import Config
 from bidexp.config.problem import Problem, state_problem
-from bidexp.interfaces import Array, ComponentError, Run
+from bidexp.interfaces import Allowance, Array, ComponentError, Run
 from bidexp.keywords import loop as keyword_loop
 from bidexp.keywords.arms import Posteriors
 from bidexp.loop import Loop
@@ -97,7 +97,17 @@ def simulate(
             break
     if isinstance(job, AuctionJob) and job.on_log:
         simulation.facts["learns"] = job.learners[0].learns
+        simulation.facts["notes"] = [*simulation.facts.get("notes", ()), *_cold_starts(job)]
     return simulation
+
+
+def _cold_starts(job: AuctionJob) -> Iterator[str]:
+    learner = job.learners[0]
+    for group in ("allocator", "bidder") if "past" in job.env.offers() else ():
+        part = learner.components[group]
+        if part.next_update(0) and not part.warm_starts:
+            name = type(part).__name__
+            yield f"{name} was not shown the training log, since it does not set `warm_starts`."
 
 
 def _split(repeats: range, at_once: int, staged: bool) -> Iterator[range]:
@@ -119,15 +129,18 @@ def _auction_batch(repeats: range, job: AuctionJob | ArmJob, trace: Trace | None
     marks = even_marks(loop.steps, size.points)
     allowance = loop.seats[0].ledger.allowance
     if job.on_log and allowance is not None:
-        marks = _at_episode_ends(marks, allowance.episode)
+        marks = _at_episode_ends(marks, allowance)
     traced = trace is not None and repeats.start < trace.repeats
     callback = partial(trace.add, repeats) if trace and traced else None
     return Batch(repeats, loop.steps, loop.play(marks, callback))
 
 
-def _at_episode_ends(marks: list[int], episode: int) -> list[int]:
+def _at_episode_ends(marks: list[int], allowance: Allowance) -> list[int]:
     """A log's intervals need blocks of whole episodes, so each end takes the nearest mark."""
     *inner, steps = marks
+    if allowance.edges is not None:
+        return sorted({*inner, *allowance.edges[1:].tolist()})
+    episode = allowance.episode
     moved = {round(mark / episode) * episode for mark in inner}
     spacing = steps / len(marks)
     if episode > spacing:

@@ -19,6 +19,9 @@ class NeuralAllocator(Allocator):
     least_wins: Count
     training: Schedule
 
+    scaled = True
+    warm_starts = True
+
     @property
     def period(self) -> int:
         return self.interval
@@ -26,10 +29,10 @@ class NeuralAllocator(Allocator):
     def footprint(self, shape: Shape) -> float:
         width = shape.context_dim + shape.feature_dim + self.heads + 2
         rows = max(
-            min(self.interval, shape.steps, 4096) * shape.ads, self.training.batch or shape.steps
+            min(self.interval, shape.steps, 4096) * shape.ads, self.training.batch or shape.rows
         )
         return 4.0 * (
-            shape.steps * width + 3 * rows * (width + self.hidden) + 8 * width * self.hidden
+            shape.rows * width + 3 * rows * (width + self.hidden) + 8 * width * self.hidden
         )
 
     def start(self, brief: Brief) -> None:

@@ -7,6 +7,7 @@ from bidexp.analysis.ablation import Ablation
 from bidexp.analysis.comparisons import Comparison
 from bidexp.analysis.conclusions import conclude, next_step
 from bidexp.analysis.findings import Conclusion, Findings, Table
+from bidexp.analysis.fit import fits
 from bidexp.analysis.numbers import counted
 from bidexp.analysis.results import Results
 from bidexp.analysis.studies import studies
@@ -44,6 +45,11 @@ def analyse(results: Results) -> Findings:
     if any(len(cells) > 1 for cells in shown.values()):
         findings.tables += markets.replay(shown)
     findings.tables += markets.pacing(list(shown))
+    findings.conclusions += markets.against_the_owner(findings.winners)
+    findings.conclusions += markets.beyond_the_evidence(findings.winners)
+    for fit in fits(comparisons):
+        findings.conclusions.append(fit.conclusion())
+        findings.tables.append(fit.table())
     findings.tables = _one_brief(findings.tables)
     read = (cell.outcome.facts.get("read", ()) for one in comparisons for cell in one.cells)
     findings.inputs = list(dict.fromkeys(line for lines in read for line in lines))

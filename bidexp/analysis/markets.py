@@ -6,15 +6,17 @@ import numpy as np
 
 from bidexp.analysis import sampling
 from bidexp.analysis.comparisons import Comparison
-from bidexp.analysis.findings import Table
+from bidexp.analysis.findings import Conclusion, Table
 from bidexp.analysis.intervals import Interval, Sample
 from bidexp.analysis.numbers import figure, number
 from bidexp.analysis.tables import NEVER, intervals_note
 from bidexp.config.keys import label
-from bidexp.metrics import BUDGET, CONVERSIONS_CEILING, PROFIT_CEILING
+from bidexp.metrics import BUDGET, CONVERSIONS_CEILING, LOGGED, OUTSIDE_EVIDENCE, PROFIT_CEILING
 from bidexp.store.cells import Cell
 
 _PER_AUCTION = {"revenue": "spend", "welfare": "welfare", "profit": "profit"}
+#: The share of bids outside the evidence that is worth a warning.
+_MOSTLY_SUPPORTED = 0.05
 _PER_ADVERTISER = ("profit", "regret", "spend", "wins")
 
 
@@ -66,18 +68,60 @@ def replay(shown: dict[Comparison, list[Cell]]) -> Iterator[Table]:
             figures = {m.title.lower(): figure(sampling.interval(cell, m.name)) for m in metrics}
             rows.append(where | {"bidder": comparison.label(cell)} | figures)
         totals = cells[0].outcome.totals
+        if LOGGED[0].name in totals:
+            own = {m.name.removeprefix("logged_"): number(totals[m.name]) for m in LOGGED}
+            rows.append(where | {"bidder": "the log's own bids"} | own)
         ceilings = {"conversions": CONVERSIONS_CEILING.name, "profit": PROFIT_CEILING.name}
         figures = {
             column: number(totals[name]) for column, name in ceilings.items() if name in totals
         }
         rows.append(where | {"bidder": "ceiling, in hindsight"} | figures)
     if rows:
-        note = (
-            f"{intervals_note(list(logs))} Predicted conversions add up the rates of auctions won; "
-            "surplus is their value less spend."
-        )
+        note = intervals_note(list(logs))
+        if any("surplus" in row for row in rows):
+            note += (
+                " Predicted conversions add up the log's rates as they stand. Surplus is profit "
+                "with those rates, calibrated to the log's conversions, in place of the outcomes."
+            )
         brief = [c for c in ("log", "bidder", "profit", "conversions", "spend") if c in rows[0]]
         yield Table("replay", "What was won", rows, note, brief)
+
+
+def against_the_owner(winners: Sequence[Conclusion]) -> Iterator[Conclusion]:
+    """Each winner's profit beside that of the bids in the log."""
+    for winner in winners:
+        cell = winner.winner
+        comparison = winner.comparison
+        if cell is None or comparison is None or LOGGED[0].name not in cell.metrics:
+            continue
+        totals = cell.outcome.totals
+        gain = sampling.sample(cell, "profit") - sampling.sample(cell, LOGGED[0].name)
+        lead = gain.interval()
+        if sampling.too_few_events(cell, cell.metrics["profit"]):
+            lead = Interval(lead.mean)
+        size = lead if lead.mean >= 0 else Interval(-lead.mean, -lead.high, -lead.low)
+        clear = "" if size.low > 0 else ", which may be luck"
+        where = f"With {comparison.name}: " if comparison.name else ""
+        headline = f"{where}The log's own bids earned {number(totals['logged_profit'])}."
+        sentence = (
+            f"{comparison.label(cell)} earns {figure(size)} {'more' if lead.mean >= 0 else 'less'}"
+            f"{clear}. It spends {number(totals['spend'])}, and they spent "
+            f"{number(totals['logged_spend'])}."
+        )
+        yield Conclusion(headline, [sentence], comparison)
+
+
+def beyond_the_evidence(winners: Sequence[Conclusion]) -> Iterator[Conclusion]:
+    """A winner whose figures rest on a fitted market's guesses."""
+    for winner in winners:
+        if winner.winner is None or winner.comparison is None:
+            continue
+        share = winner.winner.outcome.totals.get(OUTSIDE_EVIDENCE.name, 0)
+        if share > _MOSTLY_SUPPORTED:
+            name = winner.comparison.label(winner.winner)
+            headline = f"In {share:.0%} of auctions, {name} bids where the log gives no evidence."
+            advice = "Its figures are partly a guess. Log a wider range of bids, and fit again."
+            yield Conclusion(headline, [advice], winner.comparison, alarm=True)
 
 
 def pacing(comparisons: Sequence[Comparison]) -> Iterator[Table]:

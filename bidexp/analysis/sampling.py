@@ -16,7 +16,12 @@ def sample(cell: Cell, name: str) -> Sample:
     curve = cell.curve(name)
     if cell.problem.sampling == "repeats":
         return Sample.of(curve[:, -1])
-    return _over_blocks(cell, cell.metrics[name], curve)
+    metric = cell.metrics[name]
+    if metric.noise is None:
+        return _over_blocks(cell, metric, curve)
+    mean = curve[:, -1].mean()
+    noisier = sample(cell, metric.noise)
+    return Sample(mean, [draws - noisier.mean + mean for draws in noisier.sources])
 
 
 def interval(cell: Cell, name: str) -> Interval:
@@ -59,8 +64,9 @@ def block_ends(cell: Cell) -> Array:
     """
     budget = cell.problem.budgets[0]
     episode = budget["episode"] if budget else 1
-    ends = cell.steps % episode == 0
-    return np.flatnonzero(ends)
+    if episode == "day":
+        return np.flatnonzero(np.isin(cell.steps, cell.outcome.facts["days"]))
+    return np.flatnonzero(cell.steps % episode == 0)
 
 
 def _over_blocks(cell: Cell, metric: Metric, curve: Array) -> Sample:

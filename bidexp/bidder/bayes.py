@@ -5,9 +5,13 @@ import numpy as np
 from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote, Shape
 from bidexp.models.history import History, Labelled
 from bidexp.models.rivals import Rivals
+from bidexp.models.soft_maximum import PIECES
 from bidexp.models.warm_up import WarmUpSchedule
 from bidexp.models.win_curve import WinCurve, curve_inputs
 from bidexp.settings import NonNegative, Positive, Whole, settings
+
+#: More random features than this for each input would only repeat each other.
+_UNITS_PER_INPUT = 16
 
 
 @settings
@@ -16,25 +20,31 @@ class BayesBidder(WarmUpSchedule, Bidder):
     gain: Positive
     drift: NonNegative
 
+    scaled = True
+    warm_starts = True
+
     def footprint(self, shape: Shape) -> float:
         features = shape.context_dim + self.random_features
-        return 4.0 * shape.steps * (shape.context_dim + 4) + 48.0 * features**2
+        return 4.0 * shape.rows * (shape.context_dim + 4) + 48.0 * features**2
 
     def start(self, brief: Brief) -> None:
         super().start(brief)
         dim = brief.context_dim
-        self._unit = brief.unit
-        layers = brief.random.normal(dim + 1, self.random_features)
+        self._unit = brief.bid_unit
+        units = min(self.random_features, _UNITS_PER_INPUT * dim)
+        layers = brief.random.normal(dim + 1, units)
         layers[:, :-1] *= self.gain / np.sqrt(max(dim, 1))
-        self.curves = [WinCurve(layer, self.drift) for layer in layers]
-        self._history = History(brief.repeats, brief.steps, Labelled(dim + 3, 1))
+        drawn = zip(layers, brief.random.normal(dim + 1, PIECES), strict=True)
+        self.curves = [WinCurve(*random, self.drift, brief.levels) for random in drawn]
+        inputs = len(brief.levels) + dim + 3
+        self._history = History(brief.repeats, brief.rows, Labelled(inputs, 1))
 
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
         if self.brief.rule == "second_price":
             return Quote(choice.worth)  # the best bid, whatever the win curve
         log_value = self._log(choice.expected_value)
         zeros = np.zeros_like(log_value)
-        inputs = curve_inputs(auctions.context, log_value, log_shortfall=zeros, log_bid=zeros)
+        inputs = curve_inputs(auctions, log_value, log_shortfall=zeros, log_bid=zeros)
         medians = [curve.log_median(own) for curve, own in zip(self.curves, inputs, strict=True)]
         median = self._unit * np.exp(medians)
         slopes = np.array([curve.slopes() for curve in self.curves])
@@ -49,12 +59,14 @@ class BayesBidder(WarmUpSchedule, Bidder):
         return Quote(amount, std=amount / slope * np.sqrt(np.minimum(slope_std / slope, 1)))
 
     def observe(self, feedback: Feedback) -> None:
+        if self.brief.rule == "second_price":
+            return
         auctions = feedback.auctions
         log_bid = self._log(feedback.placed)
         log_value = self._log(feedback.bids.choice.expected_value)
         log_shortfall = self._log(feedback.bids.quote.amount) - log_bid
         drift = np.array([[curve.drift] for curve in self.curves])
-        inputs = curve_inputs(auctions.context, log_value, log_shortfall, log_bid - drift)
+        inputs = curve_inputs(auctions, log_value, log_shortfall, log_bid - drift)
         # A bid that the floor or an empty budget shaped says little about the curve near a quote.
         informative = (feedback.placed > auctions.floor) & (abs(log_shortfall) < 2)
         self._history.append(Labelled(inputs, feedback.won), keep=informative)

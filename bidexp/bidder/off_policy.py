@@ -9,7 +9,17 @@ import numpy as np
 from pydantic import Field
 
 from bidexp.bidder.win_rate import WinRateBidder
-from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote, Shape
+from bidexp.interfaces import (
+    EVEN_ODDS,
+    Array,
+    Auctions,
+    Bidder,
+    Brief,
+    Choice,
+    Feedback,
+    Quote,
+    Shape,
+)
 from bidexp.models.schedule import Schedule
 from bidexp.settings import Count, Positive, Real, settings
 from bidexp.streams import Streams
@@ -23,8 +33,12 @@ def _draw(mean: Array, std: Array, random: Streams) -> Quote:
     return Quote(mean + std * noise, log_density=density)
 
 
-def _warm_up(choice: Choice, random: Streams) -> Quote:
-    return _draw(choice.value, _WARM_UP_SPREAD * choice.value, random)
+def _warm_up(choice: Choice, brief: Brief, random: Streams) -> Quote:
+    """The ad's whole value at even odds. Where conversions are rarer, twice the worth at most."""
+    scale = brief.rate_scale
+    share = np.where(scale < 1, np.minimum(choice.rate / EVEN_ODDS, scale), 1)
+    mean = np.maximum(choice.value * share, 1e-12 * brief.unit)
+    return _draw(mean, _WARM_UP_SPREAD * mean, random)
 
 
 @settings
@@ -37,7 +51,9 @@ class DirectBidder(WinRateBidder):
         self._warm = False
 
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
-        return super().bid(auctions, choice) if self._warm else _warm_up(choice, self._noise)
+        if not self._warm:
+            return _warm_up(choice, self.brief, self._noise)
+        return super().bid(auctions, choice)
 
     def update(self) -> None:
         self.model.fit_and_forget()
@@ -62,17 +78,21 @@ class PolicyBidder(Bidder):
     training: Schedule
     win_network: WinNetwork | None
 
+    scaled = True
+    warm_starts = True
+
     @property
     def period(self) -> int:
         return self.interval
 
     def footprint(self, shape: Shape) -> float:
-        return 12.0 * shape.steps * (shape.context_dim + 5)
+        return 12.0 * shape.rows * (shape.context_dim + 5)
 
     def start(self, brief: Brief) -> None:
         from bidexp.models.policy import GaussianPolicy
         from bidexp.models.win_network import WinModel
 
+        super().start(brief)
         self._noise = brief.random.child("noise")
         self._warm = False
         self.policy = GaussianPolicy(brief, self.hidden, self.spread, self.training)
@@ -81,7 +101,7 @@ class PolicyBidder(Bidder):
 
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
         if not self._warm:
-            return _warm_up(choice, self._noise)
+            return _warm_up(choice, self.brief, self._noise)
         return _draw(*self.policy.distribution(auctions.context, choice), self._noise)
 
     def observe(self, feedback: Feedback) -> None:

@@ -36,6 +36,7 @@ class RlbBidder(Bidder):
 
     def start(self, brief: Brief) -> None:
         assert brief.allowance is not None
+        self.brief = brief
         self._episode = brief.allowance.episode
         money = int(brief.allowance.total[0])
         if self._episode * (money + 1) > _MOST_CELLS:
@@ -56,7 +57,10 @@ class RlbBidder(Bidder):
 
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
         rate = np.full(choice.rate.shape, self._rate) if self.mean_rate_only else choice.rate
-        first = auctions.step[0] % self._episode
+        allowance = self.brief.allowance
+        assert allowance is not None
+        clock = auctions.step[0]
+        first = self._episode - (allowance.episode_end(clock) - clock)
         return Quote(rate, value_function=self._worth[first : first + len(auctions.step)])
 
 

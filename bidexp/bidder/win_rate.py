@@ -7,8 +7,10 @@ from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, 
 from bidexp.models.schedule import Schedule
 from bidexp.settings import Count, settings
 
-#: Bids are sought between these multiples of the worth; a grid's, of the ad's value.
+#: Bids are sought between these multiples of the worth; a grid's, of twice the typical worth.
 _RANGE = 0.1, 1.5
+#: A worth of more than this many times the usual lifts the lowest bid no further.
+_OUTLIER = 3.0
 
 
 def best_logistic_bid(level: Array, slope: Array, worth: Array) -> Array:
@@ -25,12 +27,15 @@ class WinRateBidder(Bidder):
     grid: Count | None
     training: Schedule
 
+    scaled = True
+    warm_starts = True
+
     @property
     def period(self) -> int:
         return self.interval
 
     def footprint(self, shape: Shape) -> float:
-        return 8.0 * shape.steps * (shape.context_dim + 3)
+        return 8.0 * shape.rows * (shape.context_dim + 3)
 
     def start(self, brief: Brief) -> None:
         from bidexp.models.win_network import WinModel
@@ -42,10 +47,11 @@ class WinRateBidder(Bidder):
         if self.brief.rule == "second_price":
             return Quote(choice.worth)  # the best bid, whatever the win rate
         level, slope = self.model.curve(auctions.context)
+        unit = choice.value * self.brief.rate_scale
         if self.grid is None:
             best = best_logistic_bid(level, slope, choice.worth)
-            return Quote(np.maximum(best, _RANGE[0] * choice.worth))
-        bids = np.linspace(*_RANGE, self.grid)[:, None, None] * choice.value
+            return Quote(np.maximum(best, _RANGE[0] * np.minimum(choice.worth, _OUTLIER * unit)))
+        bids = np.linspace(*_RANGE, self.grid)[:, None, None] * unit
         profits = expit(level + slope * bids) * (choice.worth - bids)
         return Quote(np.take_along_axis(bids, profits.argmax(axis=0)[None], axis=0)[0])
 

@@ -1,6 +1,6 @@
 """The request for a cap on spending, which every budget controller shares."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ class HardBudget(Budget):
 
     total: NonNegative | None
     share: NonNegative | None
-    episode: Count | None
+    episode: Count | Literal["day"] | None
 
     covers: ClassVar[Covers] = "spend"
 
@@ -22,6 +22,8 @@ class HardBudget(Budget):
         if (self.total is None) == (self.share is None):
             raise InputError("budget.total: give either this or budget.share")
         self.needs = frozenset({"optimal_spend"} if self.total is None else ())
+        if self.episode == "day":
+            self.needs |= {"days"}
 
     def offers(self) -> frozenset[str]:
         return frozenset({"total"} if self.covers == "spend" else ())
@@ -29,9 +31,11 @@ class HardBudget(Budget):
     def footprint(self, shape: Shape) -> float:
         return 80.0 * shape.steps  # the market holds the whole run to find its fluid bound
 
-    @property
-    def period(self) -> int | None:
-        return self.episode
+    def next_update(self, clock: int) -> int | None:
+        """At each renewal, unless a subclass has a `period` of its own."""
+        if self.period or not self.episode:
+            return super().next_update(clock)
+        return self.granted.episode_end(clock)
 
     def allowance(self) -> BudgetRequest:
         return BudgetRequest(self.total, self.share, self.episode, self.covers)

@@ -70,8 +70,13 @@ class Pacer(HardBudget, ABC):
     def _episode_length(self) -> int:
         return self.granted.episode_length(self._clock, self.brief.steps)
 
+    @property
+    def _played(self) -> int:
+        """The auctions of this episode so far."""
+        return self._clock - self.granted.episode_start(self._clock)
+
     def _begin_review(self) -> None:
-        ahead = self._episode_length - self._clock % self.granted.episode
+        ahead = self._episode_length - self._played
         self._rate = self.left / max(ahead, 1)
         self._since = self._clock
         self._spent: Array = np.zeros_like(self.left)
@@ -122,7 +127,7 @@ class Pid(Pacer):
         self._integral, self._error = np.zeros((2, brief.repeats))
 
     def steer(self, spent: Array, due: Array) -> Array:
-        planned = self._clock % self.granted.episode / max(self._episode_length, 1)
+        planned = self._played / max(self._episode_length, 1)
         error = 1 - self.left / np.maximum(self.granted.spendable, self.granted.tick) - planned
         elapsed = (self._clock - self._since) / self.granted.episode
         # Bids never rise above the bidder's own, so the integral stores no credit for that.

@@ -45,6 +45,7 @@ _NEEDS = {
     "log": "env=replay",
     "given_rate": "a log with a predicted rate (its pctr column)",
     "past": "training data (env.train_path, env.train_share or bidder.totals)",
+    "days": "env=replay on a log with timestamps (its time column)",
     "first_price": "a first-price market",
     "second_price": "env.rule=second_price",
     "truth": "a simulated market, whose truth is known",
@@ -215,7 +216,6 @@ def _check_fit(parts: dict[str, Part], options: Options) -> None:
     for group, part in parts.items():
         for need in sorted(part.needs - offered):
             others = " ".join(f"{name}={options[name]}" for name in parts if name != group)
-            raise InputError(
-                f"{group}={options[group]} needs {_NEEDS.get(need, need)}, "
-                f"so it does not fit {others}"
-            )
+            reason = parts["env"].lacks().get(need)
+            ending = f", but {reason}" if reason else f", so it does not fit {others}"
+            raise InputError(f"{group}={options[group]} needs {_NEEDS.get(need, need)}{ending}")

@@ -65,7 +65,8 @@ def repeats_at_once(env: Env, parts: Sequence[Component], steps: int, device: st
 
 
 def _largest(env: Env, parts: Sequence[Component], shape: Shape) -> str:
-    growth = {key: size / getattr(_ORDINARY, key) for key, size in asdict(shape).items()}
+    sizes = {key: size for key, size in asdict(shape).items() if key != "past"}
+    growth = {key: size / getattr(_ORDINARY, key) for key, size in sizes.items()}
     key = max(growth, key=growth.__getitem__)
     if growth[key] < 3:
         part = max([env, *parts], key=lambda part: part.footprint(shape))

@@ -59,7 +59,7 @@ def _cap(request: BudgetRequest | None, steps: int) -> Config | None:
     """A cap on exploring alone is part of a method, and leaves the problem as it is."""
     if request is None or request.covers != "spend":
         return None
-    episode = min(request.episode or steps, steps)
+    episode = "day" if request.episode == "day" else min(request.episode or steps, steps)
     return {"total": request.total, "share": request.share, "episode": episode}
 
 

@@ -1,51 +1,24 @@
 """The first-price market of Park (2023), with exact expected regret."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+from typing import ClassVar, Literal
 
 import numpy as np
 from scipy.special import expit
 
+from bidexp.env.known import Block, KnownMarket
 from bidexp.env.worlds import Bilinear, Logits, TanhNetwork, draw_worlds
-from bidexp.interfaces import (
-    Allowance,
-    Array,
-    Auctions,
-    Bids,
-    Brief,
-    Env,
-    Feedback,
-    Run,
-    Score,
-    Shape,
-    Truth,
-    highest,
-    pick,
-)
-from bidexp.market.fluid import lagrange_multipliers
-from bidexp.market.mechanism import settle
-from bidexp.metrics import AGAINST_TRUTH, ALLOCATION_REGRET, BIDDING_REGRET
+from bidexp.interfaces import EVEN_ODDS, Array, Brief, Rule, Run, Shape, highest
 from bidexp.models.rivals import Rivals
 from bidexp.settings import Count, NonNegative, Positive, Real, Share, settings
 from bidexp.streams import Streams
 
-
-@dataclass(frozen=True)
-class Block:
-    """A block of auctions with all that is hidden about it."""
-
-    auctions: Auctions
-    rates: Array  # [repeat, auction, ad]
-    best_ad: Array  # [repeat, auction]
-    best_worth: Array  # [repeat, auction] its value × rate
-    rivals: Rivals
-    price: Array  # [repeat, auction] the least bid that wins
-    uniforms: Array  # [repeat, auction] an ad converts if its rate exceeds this
+#: Below this offset of the logits, conversions are too rare to start from even odds.
+_RARE_OFFSET = -2.0
 
 
 @settings
-class SimulatedMarket(Env, Truth):
+class SimulatedMarket(KnownMarket):
     context_dim: Count
     feature_dim: Count
     ads: Count
@@ -63,15 +36,7 @@ class SimulatedMarket(Env, Truth):
     shift_at: Share
     reserve: NonNegative
 
-    metrics = (*AGAINST_TRUTH, ALLOCATION_REGRET, BIDDING_REGRET)
-
-    def offers(self) -> frozenset[str]:
-        return frozenset(
-            {"auctions", "worlds", "truth", "best_bid", "optimal_spend", "first_price"}
-        )
-
-    def baseline(self, budgeted: bool) -> str:
-        return "the fluid bound under the budget" if budgeted else "the best ad at its best bid"
+    rule: ClassVar[Rule] = "first_price"
 
     def shape(self, steps: int) -> Shape:
         return Shape(steps, self.context_dim, self.agents, self.ads, self.feature_dim)
@@ -93,96 +58,21 @@ class SimulatedMarket(Env, Truth):
             self._logits: Logits = TanhNetwork(run, *dims)
         else:
             self._logits = Bilinear(worlds.matrix, unit_context=self.logit == "bilinear_unit")
-        self._run = run
         self._rival_features = worlds.rival_features.reshape(len(run.repeats), 1, -1, dims[1])
         self._rival_values = self._draw_values(run.streams("rival values"), self.rivals)
         values = self._draw_values(run.streams("values"), self.agents)
         random = run.streams("learner")
-        self._brief = Brief(
+        brief = Brief(
             run.steps,
             self.context_dim,
             worlds.features,
             values,
-            "first_price",
+            self.rule,
             random,
             run.device,
-            truth=self,
+            typical_rate=None if self.logit_offset < _RARE_OFFSET else EVEN_ODDS,
         )
-        self._random = self._open_streams()
-        self._allowance: Allowance | None = None
-        return [self._brief]
-
-    def offer(self, start: int, stop: int) -> Sequence[Auctions]:
-        self._block = self._draw(start, stop, self._random)
-        return [self._block.auctions]
-
-    def settle(self, bids: Sequence[Bids]) -> Sequence[tuple[Feedback, Score]]:
-        block = self._block
-        (play,) = bids
-        (outcome,) = settle(bids, block.price, "first_price")
-        rate = pick(block.rates, play.choice.ad)
-        worth = rate * pick(block.auctions.values, play.choice.ad)
-        feedback, sampled = outcome.reveal(block.auctions, play, block.uniforms < rate)
-
-        expected = block.rivals.win_probability(outcome.placed) * (worth - outcome.placed)
-        optimal, lost_by_ad = self._optimum(block, worth)
-        totals = {
-            "regret": optimal - expected,
-            "allocation_regret": lost_by_ad,
-            "bidding_regret": optimal - expected - lost_by_ad,
-            "optimal_profit": optimal,
-        }
-        means = {"best_ad_rate": worth >= block.best_worth, "rate_error": abs(play.estimate - rate)}
-        hidden = {**sampled.hidden, "true_rate": rate, "best_ad": block.best_ad}
-        return [(feedback, Score({**totals, **sampled.totals}, {**means, **sampled.means}, hidden))]
-
-    def rates(self, auctions: Auctions) -> Array:
-        return self._block.rates.copy()
-
-    def best_bid(self, auctions: Auctions, worth: Array) -> Array:
-        return self._block.rivals.best_bid(worth)
-
-    def optimal_spend(self) -> Array:
-        spend = np.zeros(len(self._run.repeats))
-        for block in self.preview():
-            bid = block.rivals.best_bid(block.best_worth)
-            spend += (bid * block.rivals.win_probability(bid)).sum(axis=1)
-        return spend
-
-    def limit(self, allowances: Sequence[Allowance | None]) -> None:
-        (self._allowance,) = allowances
-        if self._allowance is not None:
-            blocks = [(block.best_worth, block.rivals) for block in self.preview()]
-            self._multipliers = lagrange_multipliers(blocks, self._allowance)  # [repeat, episode]
-
-    def preview(self, size: int = 2000) -> Iterator[Block]:
-        """The whole run's auctions, without disturbing the run itself."""
-        random = self._open_streams()
-        for start in range(0, self._run.steps, size):
-            yield self._draw(start, min(start + size, self._run.steps), random)
-
-    def _optimum(self, block: Block, worth: Array) -> tuple[Array, Array]:
-        """The best expected profit, and how much of it is out of reach of an ad of `worth`.
-
-        Under a budget these are the auctions' terms of the fluid bound.
-        """
-        cost_factor = np.ones(1)
-        budget_term = np.zeros(1)
-        if self._allowance is not None:
-            length = self._allowance.episode
-            episode = block.auctions.step // length
-            price = self._multipliers[:, episode]
-            played = np.minimum(length, self._run.steps - episode * length)
-            cost_factor = 1 + price
-            budget_term = price * self._allowance.total[:, None] / played
-        best = block.rivals.best_profit(block.best_worth / cost_factor)
-        missed = worth < block.best_worth
-        # A worth of zero is solved at once, which spares the auctions where the ad was right.
-        within_reach = block.rivals.best_profit(worth * missed / cost_factor)
-        return cost_factor * best + budget_term, cost_factor * (best - within_reach) * missed
-
-    def _open_streams(self) -> dict[str, Streams]:
-        return {name: self._run.streams(name) for name in ("context", "rivals", "conversions")}
+        return [self._begin(run, brief)]
 
     def _draw_values(self, random: Streams, owners: int) -> Array:
         return np.asarray(self.value * np.exp(self.value_spread * random.normal(owners, self.ads)))

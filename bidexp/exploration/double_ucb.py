@@ -6,6 +6,7 @@ import numpy as np
 
 from bidexp.compiled import compiled
 from bidexp.interfaces import (
+    EVEN_ODDS,
     Array,
     Auctions,
     Brief,
@@ -38,6 +39,9 @@ class DoubleUcb(Exploration):
     plain_share: Share = 0.0
     keep_identity: bool = True
 
+    scaled = True
+    warm_starts = True
+
     @property
     def period(self) -> int | None:
         return self.interval
@@ -46,6 +50,7 @@ class DoubleUcb(Exploration):
         return 8.0 * shape.agents * shape.ads * shape.context_dim**2
 
     def start(self, brief: Brief) -> None:
+        super().start(brief)
         repeats, agents, ads = brief.values.shape
         dim = brief.context_dim
 
@@ -53,7 +58,7 @@ class DoubleUcb(Exploration):
             return brief.random.child(name).draw(lambda rng: rng.choice(np.ravel(pool), agents))
 
         # Each [repeat, agent]. The bonus joins value × rate, so it too is money.
-        self._c_alc = per_agent("c_alc", self.c_alc) * brief.unit
+        self._c_alc = per_agent("c_alc", self.c_alc) * brief.bid_unit * (ads > 1)
         self._c_opt = per_agent("c_opt", self.c_opt)
         self._c_over = per_agent("c_over", self.c_over)
         self._coins = brief.random.child("dice")
@@ -81,9 +86,13 @@ class DoubleUcb(Exploration):
         """Line 8: bid more where few auctions like this one have been won."""
         direction = _direction(auctions.context)
         count = np.einsum("rtc,rtc->rt", direction @ self._g_bid, direction)
-        bonus = self._c_over[:, auctions.agent] * choice.value / np.sqrt(count + _COUNT_FLOOR)
+        # The thesis counts bids in an ad's value, which is twice its worth at even odds.
+        scale = self.brief.rate_scale
+        unit = choice.value * scale
+        bonus = self._c_over[:, auctions.agent] * unit / np.sqrt(count + _COUNT_FLOOR)
         bid = quote.amount + bonus * choice.exploring
-        return np.asarray(np.minimum(bid, self.cap * choice.value))
+        most = self.cap * choice.value * np.clip(choice.rate / EVEN_ODDS, scale, 1)
+        return np.asarray(np.minimum(bid, most))
 
     def observe(self, feedback: Feedback) -> None:
         """Lines 11 and 12."""

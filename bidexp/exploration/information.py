@@ -12,11 +12,18 @@ from bidexp.interfaces import (
     Feedback,
     Quote,
     choose,
+    highest,
 )
+from bidexp.models.guess import evidence
 from bidexp.settings import NonNegative, settings
 
 #: Auctions between looks at the win rate.
 _REVIEW = 100
+#: The share of the bonus that is left where a run holds too few conversions to learn much.
+_LEAST_BONUS = 0.2
+#: Where conversions are rare, the bonus counts this many times more in choosing the ad than in
+#: the bid. Trying another ad costs less than winning more auctions.
+_RARE_CHOICE = 1.5
 
 
 @settings
@@ -27,9 +34,15 @@ class Information(Exploration):
     fade: NonNegative
     hunger: NonNegative
 
+    scaled = True
+
     def start(self, brief: Brief) -> None:
         super().start(brief)
         self._auctions = 0
+        self._weight = _LEAST_BONUS + (1 - _LEAST_BONUS) * evidence(brief)[..., None]
+        if brief.predicted and brief.rule == "second_price":
+            self._weight[:] = 1  # the bonus is small, and buys only auctions near break-even
+        self._in_choice = 1 + _RARE_CHOICE * (1 - brief.rate_scale[..., None])
         self._wins = np.zeros(brief.repeats)
         self._spent = np.zeros(brief.repeats)
         self._scarcity = np.ones((brief.repeats, 1, 1))
@@ -63,9 +76,10 @@ class Information(Exploration):
         uncertain_share = np.square(std) / np.maximum(mean * (1 - mean), 1e-12)
         best_rate = mean.max(axis=-1, keepdims=True)
         bonus = self.c_opt * std + self.c_info * uncertain_share * best_rate
-        bonus = np.minimum(bonus * self._scarcity, 1)
-        rates = mean + bonus * self._fading(auctions)[:, None]
-        return choose(auctions, (auctions.values * rates).argmax(axis=-1), rates)
+        bonus = np.minimum(bonus * self._scarcity * self._weight, 1)
+        bonus = bonus * self._fading(auctions)[:, None]
+        ad, _ = highest(auctions.values, mean + self._in_choice * bonus)
+        return choose(auctions, ad, mean + bonus)
 
     def overbid(self, auctions: Auctions, choice: Choice, quote: Quote) -> Array:
         """A step up or down by the toss of a coin, which shows the win curve's slope."""

@@ -6,42 +6,39 @@ Any λ gives a valid bound. The least is where the maximising bids expect to spe
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from bidexp.interfaces import Allowance, Array
-from bidexp.models.rivals import Rivals
+from bidexp.market.prices import Prices, joined, part
 
 #: Stands for 1 / (1 + λ) = 0, where the budget buys nothing.
 _LEAST_DISCOUNT = 1e-9
 
 
-def lagrange_multipliers(blocks: Sequence[tuple[Array, Rivals]], allowance: Allowance) -> Array:
-    """The best λ, [repeat, episode], from each block's best worths [repeat, auction] and rivals."""
+def lagrange_multipliers(blocks: Sequence[tuple[Array, Prices]], allowance: Allowance) -> Array:
+    """The best λ, [repeat, episode], from each block's best worths [repeat, auction] and prices."""
     worth = np.concatenate([worth for worth, _ in blocks], axis=1)
-    centre = np.concatenate([rivals.centre for _, rivals in blocks], axis=1)
-    spread = np.concatenate([rivals.spread for _, rivals in blocks], axis=1)
+    prices = joined([prices for _, prices in blocks])
     starts = range(0, worth.shape[1], allowance.episode)
     discounts = np.ones((len(worth), len(starts)))
     for repeat, episode in np.ndindex(discounts.shape):
         start = starts[episode]
         span = np.s_[repeat : repeat + 1, start : start + allowance.episode]
-        rivals = replace(blocks[0][1], centre=centre[span], spread=spread[span])
         total = float(np.broadcast_to(allowance.total, len(worth))[repeat])
-        discounts[repeat, episode] = _discount(worth[span], rivals, total)
+        discounts[repeat, episode] = _discount(worth[span], part(prices, span), total)
     return 1 / discounts - 1
 
 
-def _discount(worth: Array, rivals: Rivals, total: float) -> float:
+def _discount(worth: Array, prices: Prices, total: float) -> float:
     """1 / (1 + λ) for one episode of one repeat."""
     from scipy.optimize import brentq  # slow to import, and only budgets need it
 
     @cache
     def overspend(discount: float) -> float:
-        bid = rivals.best_bid(worth * discount)
-        return float((bid * rivals.win_probability(bid)).sum() - total)
+        bid = prices.best_bid(worth * discount)
+        return float(prices.spend(bid).sum() - total)
 
     if total == 0:
         return _LEAST_DISCOUNT

@@ -15,6 +15,7 @@ from bidexp.interfaces import (
     Array,
     Auctions,
     Bids,
+    Brief,
     BudgetRequest,
     Cap,
     Choice,
@@ -47,8 +48,13 @@ def ledger_metrics(request: BudgetRequest | None) -> tuple[Metric, ...]:
     return (*(capped if metric is SPEND else metric for metric in SETTLED), BUDGET, PLAN)
 
 
-def grant(request: BudgetRequest, steps: int, optimal_spend: Callable[[], Array]) -> Allowance:
+def grant(request: BudgetRequest, brief: Brief, optimal_spend: Callable[[], Array]) -> Allowance:
     """Turn a request into money. Only the market knows what a share comes to."""
+    steps = brief.steps
+    if request.episode == "day":
+        assert brief.days is not None
+        longest = int(np.diff(brief.days).max())
+        return Allowance(np.array([request.total], float), longest, request.covers, brief.days)
     episode = min(request.episode or steps, steps)
     if request.share is None:
         total = np.array([request.total], float)
@@ -91,11 +97,11 @@ class Ledger:
         self._clock = feedback.auctions.stop
         charged = np.maximum(feedback.paid - cap.free, 0)
         self._charge(charged)
-        if self._clock % allowance.episode == 0:
+        if self._clock == allowance.episode_end(start):
             self._left = self._full
 
         total = np.broadcast_to(allowance.total, len(charged))[:, None]
-        granted = total * (start % allowance.episode == 0)
+        granted = total * (start == allowance.episode_start(start))
         if allowance.covers == "exploration":
             return self._left.copy(), Score({"exploration_spend": charged, "budget": granted})
         planned = total * (self._clock - start) / allowance.episode_length(start, self._steps)

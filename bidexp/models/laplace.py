@@ -14,13 +14,14 @@ from scipy.special import expit
 
 from bidexp.interfaces import Array
 from bidexp.models.history import Labelled
+from bidexp.models.level_effects import LevelEffects
 
 #: Growth of the data between refits, and between the updates in place.
 _REFIT, _UPDATE = 1.35, 1.02
+#: The most growth between refits.
+_LEAP = 8
 #: The root mean square change of logits that one step may make.
 _TRUST = 1.5
-#: In well-determined weights.
-_GUESS_WEIGHT = 1.0
 #: A variance stays below this multiple of its guess, lest separable data send it to infinity.
 _WIDEST = 1000.0
 #: Rows whose features are in memory at once.
@@ -38,8 +39,22 @@ class Prior:
 
 
 class Laplace:
-    def __init__(self, priors: Sequence[Prior], features: Callable[[Array], Array]) -> None:
-        """`features` maps inputs [row, input] to float32 [row, feature]."""
+    def __init__(
+        self,
+        priors: Sequence[Prior],
+        features: Callable[[Array], Array],
+        effects: LevelEffects | None = None,
+        intercept: int = -1,
+        guess_weight: float = 1.0,
+    ) -> None:
+        """Inputs are [row, input], and begin with the levels of any `effects`.
+
+        `features` maps the rest to float32 [row, feature], of which number `intercept` is 1.
+        The priors' scales count as `guess_weight` well-determined weights.
+        """
+        self.effects = effects or LevelEffects((), 1.0)
+        self._intercept = intercept
+        self._guess_weight = guess_weight
         priors = [prior for prior in priors if prior.size]
         sizes = [prior.size for prior in priors]
         self._features = features
@@ -53,18 +68,62 @@ class Laplace:
         self._seen = self._refitted = 0
         self._factorise()
 
-    def predict(self, features: Array) -> tuple[Array, Array]:
-        """The mean and standard deviation of each row's logit."""
-        whitened = features @ self.root
-        std = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
-        return features @ self.weights.astype(np.float32), std
+    def features(self, inputs: Array) -> Array:
+        """[row, feature]"""
+        return self._features(inputs[:, self.effects.columns :])
 
-    def learn(self, rows: Labelled) -> None:
-        """Catch up with all rows so far: inputs [row, input] and a label [row, 1]."""
+    def shift_intercept(self, shift: float) -> None:
+        """Moves it together with its prior."""
+        self.weights[self._intercept] += shift
+        self._centre[self._intercept] += shift
+
+    def logits(self, inputs: Array, weights: Array | None = None) -> Array:
+        """[row] by default the posterior mean."""
+        weights = self.weights if weights is None else weights
+        chunks = [inputs[start : start + _CHUNK] for start in range(0, len(inputs) or 1, _CHUNK)]
+        parts = [self.logits_of(self.features(one), one, weights) for one in chunks]
+        return np.concatenate(parts)
+
+    def logits_of(self, features: Array, inputs: Array, weights: Array) -> Array:
+        """[row] under these weights, for a caller that has the features already."""
+        logits: Array = features @ weights.astype(np.float32)
+        if self.effects.columns:
+            logits += self.effects.mean(self.codes(inputs))
+        return logits
+
+    def codes(self, inputs: Array) -> Array:
+        """[row, column] the levels."""
+        return inputs[:, : self.effects.columns].astype(np.int64)
+
+    def predict(self, inputs: Array) -> tuple[Array, Array]:
+        """The mean and standard deviation of each row's logit."""
+        features = self.features(inputs)
+        whitened = features @ self.root
+        variance = np.einsum("ij,ij->i", whitened, whitened)
+        if self.effects.columns:
+            variance += self.effects.variance(self.codes(inputs))
+        return self.logits_of(features, inputs, self.weights), np.sqrt(variance)
+
+    def refits_at(self, rows: int) -> bool:
+        """Whether `learn` would start afresh, so that the features may change before it."""
+        return rows > _REFIT * self._refitted
+
+    def learn(self, rows: Labelled) -> bool:
+        """Catch up with all rows so far: inputs [row, input] and a label [row, 1].
+
+        Returns whether it refitted.
+        """
         inputs = rows.inputs
         labels = rows.label[:, 0]
-        if len(labels) > _REFIT * self._refitted:
-            self._refit(inputs, labels)
+        refits = self.refits_at(len(labels))
+        if refits:
+            # A large first batch is reached in steps, each of which starts near its answer.
+            sizes = [len(labels)]
+            while sizes[0] > max(_LEAP * self._refitted, _CHUNK):
+                sizes.insert(0, sizes[0] // _LEAP)
+            for size in sizes:
+                self._refit(inputs[:size], labels[:size])
+                self._refit_effects(inputs[:size], labels[:size])
             self._refitted = len(labels)
         elif len(labels) > _UPDATE * self._seen:
             new = slice(self._seen, None)
@@ -72,9 +131,17 @@ class Laplace:
             self._curvature += curvature
             self._factorise()
             self.weights += self._trusted(self._solve(gradient), inputs[new])
+            if self.effects.columns:
+                self.effects.update(self.codes(inputs[new]), labels[new], self.logits(inputs[new]))
         else:
-            return
+            return False
         self._seen = len(labels)
+        return refits
+
+    def _refit_effects(self, inputs: Array, labels: Array) -> None:
+        if self.effects.columns:
+            self.effects.refit(self.codes(inputs), labels, self.logits(inputs))
+            self.weights[self._intercept] += self.effects.centre()
 
     def _refit(self, inputs: Array, labels: Array) -> None:
         """Newton's method, which steps back whenever it has overshot."""
@@ -104,7 +171,7 @@ class Laplace:
 
     def _trusted(self, step: Array, inputs: Array) -> Array:
         """Shorten a step that moves logits further than the quadratic model holds."""
-        moves = self._features(inputs) @ step.astype(np.float32)
+        moves = self.features(inputs) @ step.astype(np.float32)
         size = float(np.sqrt(np.square(moves).mean()))
         return step if size <= _TRUST else step * _TRUST / size
 
@@ -114,9 +181,10 @@ class Laplace:
         gradient = np.zeros_like(weights)
         curvature = np.zeros_like(self._curvature)
         for start in range(0, len(inputs), _CHUNK):
-            features = self._features(inputs[start : start + _CHUNK])
+            chunk = inputs[start : start + _CHUNK]
+            features = self.features(chunk)
             labels = all_labels[start : start + _CHUNK]
-            logits = features @ weights.astype(np.float32)
+            logits = self.logits_of(features, chunk, weights)
             chances = expit(logits)
             loss += float(np.logaddexp(0, logits * (1 - 2 * labels)).sum(dtype=float))
             gradient += (labels - chances) @ features
@@ -135,7 +203,8 @@ class Laplace:
         """
         determined = 1 - np.square(self._root).sum(axis=1) / self.variances[self._group]
         squares, count = (np.bincount(self._group, part) for part in (offsets**2, determined))
-        tuned = (squares + self._guess * _GUESS_WEIGHT) / (np.maximum(count, 0) + _GUESS_WEIGHT)
+        weight = self._guess_weight
+        tuned = (squares + self._guess * weight) / (np.maximum(count, 0) + weight)
         self.variances = np.where(
             self._adapts, np.minimum(tuned, _WIDEST * self._guess), self._guess
         )

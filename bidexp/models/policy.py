@@ -1,6 +1,6 @@
 """A Gaussian bidding policy, and the estimators of its value that train it (Park, 2023, A.1.3).
 
-Money is in units of the median ad value. Tensors are [repeat, 1, row] unless they say otherwise.
+Money is in `Brief.bid_unit`. Tensors are [repeat, 1, row] unless they say otherwise.
 """
 
 import math
@@ -19,6 +19,8 @@ from bidexp.models.training import Trainer, dense
 
 #: A policy's standard deviation stays between these multiples of the worth.
 _SPREAD = 0.01, 0.5
+#: It bids on a rate of at most this many `Brief.rate_scale`: prices do not follow outliers.
+_MOST_WORTH = 3.0
 #: Integrates a smooth function against a standard normal.
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
@@ -66,11 +68,12 @@ class GaussianPolicy:
     """From the context and the estimated rate, a mean and a spread in proportion to the worth."""
 
     def __init__(self, brief: Brief, hidden: int, spread: float, schedule: Schedule) -> None:
-        self._unit = brief.unit
+        self._unit = brief.bid_unit
+        self._rate_scale = brief.rate_scale
         self._inputs = brief.context_dim + 2
         self._batches = brief.random.child("policy batches")
         self.history = History(
-            brief.repeats, brief.steps, LoggedBids(self._inputs, 1, 1, 1, 1, 1, 1)
+            brief.repeats, brief.rows, LoggedBids(self._inputs, 1, 1, 1, 1, 1, 1)
         )
         first = dense(brief.random.child("policy"), self._inputs - 1, hidden)
         start = (spread - _SPREAD[0]) / (_SPREAD[1] - _SPREAD[0])
@@ -81,7 +84,7 @@ class GaussianPolicy:
 
     def distribution(self, context: Array, choice: Choice) -> tuple[Array, Array]:
         """The bid's mean and standard deviation in money, each [repeat, auction]."""
-        inputs = with_one(context, choice.rate).mT
+        inputs = self._observed(context, choice).mT
         shares = _shares(self.trainer.parameters, self.trainer.tensor(inputs))
         mean, std = (share[:, 0].cpu().numpy() * self._worth(choice) for share in shares)
         return mean, std
@@ -93,7 +96,7 @@ class GaussianPolicy:
         reward = choice.value * feedback.converted - feedback.paid
         ones = np.ones(reward.shape)
         rows = LoggedBids(
-            inputs=with_one(feedback.auctions.context, choice.rate),
+            inputs=self._observed(feedback.auctions.context, choice),
             worth=self._worth(choice) / unit,
             bid=quote.amount / unit,
             log_density=quote.log_density + np.log(unit),
@@ -129,9 +132,15 @@ class GaussianPolicy:
         self.trainer.fit(objective, self.history, self.history.sizes > 0, self._batches)
         self.history.clear()
 
+    def _observed(self, context: Array, choice: Choice) -> Array:
+        return with_one(context, self._rate(choice) / self._rate_scale)
+
+    def _rate(self, choice: Choice) -> Array:
+        return np.asarray(np.minimum(choice.rate, _MOST_WORTH * self._rate_scale))
+
     def _worth(self, choice: Choice) -> Array:
         # A worth of zero would leave the bid without a density.
-        return np.asarray(np.maximum(choice.worth, 1e-9 * self._unit))
+        return np.asarray(np.maximum(choice.value * self._rate(choice), 1e-9 * self._unit))
 
 
 def _shares(parameters: Sequence[Tensor], inputs: Tensor) -> tuple[Tensor, Tensor]:

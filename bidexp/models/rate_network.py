@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bidexp.interfaces import Array, Auctions, Brief, Estimate, Feedback, pick
+from bidexp.interfaces import EVEN_ODDS, Array, Auctions, Brief, Estimate, Feedback, pick
 from bidexp.models.history import History, with_one
+from bidexp.models.rate_regression import RateRegression
 from bidexp.models.schedule import Schedule
 from bidexp.models.training import Trainer, cross_entropy_slopes, dense
 from bidexp.streams import Streams
@@ -20,6 +21,7 @@ class WonAuctions(NamedTuple):
     inputs: Any  # the context, the ad's features, and a 1 that spare rows lack
     converted: Any
     weights: Any  # one for each head
+    guess: Any  # the logit that the network corrects, where it is not zero
 
 
 class Network(Protocol):
@@ -57,7 +59,11 @@ class RateModel:
         self._inputs = brief.context_dim + brief.features.shape[-1] + 1
         self._weights = brief.random.child("weights")
         self._batches = brief.random.child("batches")
-        self.history = History(brief.repeats, brief.steps, WonAuctions(self._inputs, 1, heads))
+        informed = brief.predicted or brief.levels or brief.typical_rate is not EVEN_ODDS
+        self._guess = RateRegression(brief, random_features=None) if informed else None
+        widths = WonAuctions(self._inputs, 1, heads, guess=int(bool(informed)))
+        self.history = History(brief.repeats, brief.rows, widths)
+        self._guessed = np.zeros(brief.repeats, np.int64)
         self.trainer = Trainer(network.initial, schedule, brief.device)
 
     def estimate(self, auctions: Auctions) -> Estimate:
@@ -68,11 +74,17 @@ class RateModel:
         inputs[:, split:-1] = np.moveaxis(auctions.features, -1, 1)
         with torch.no_grad():
             rows = self.trainer.tensor(inputs).flatten(2)
-            rates = self._network(self.trainer.parameters, rows).sigmoid_()
+            logits = self._network(self.trainer.parameters, rows)
+            if self._guess:
+                guess, guess_std = self._guess.predict(auctions)
+                logits = logits + self.trainer.tensor(guess.repeat(shape[2], 2)).flatten(1)[:, None]
+            rates = logits.sigmoid_()
             mean = rates.mean(dim=1, keepdim=True)
             std = (rates - mean).square_().mean(dim=1).sqrt_()
-        arrays = (part.cpu().numpy().reshape(shape) for part in (mean, std))
-        return Estimate(*(array.astype(float) for array in arrays))
+        rate, spread = (part.cpu().numpy().reshape(shape).astype(float) for part in (mean, std))
+        if self._guess:
+            spread = np.hypot(spread, rate * (1 - rate) * guess_std)
+        return Estimate(rate, spread)
 
     def observe(self, feedback: Feedback) -> None:
         auctions = feedback.auctions
@@ -83,9 +95,14 @@ class RateModel:
             weights = self._weights.draw(lambda rng: rng.poisson(size=shape))
         features = pick(auctions.features, feedback.bids.choice.ad)
         inputs = with_one(auctions.context, features)
-        self.history.append(WonAuctions(inputs, feedback.converted, weights), keep=won)
+        guess = np.zeros((*won.shape, self.history.widths.guess))  # filled in by `fit`
+        self.history.append(WonAuctions(inputs, feedback.converted, weights, guess), keep=won)
+        if self._guess:
+            self._guess.observe(feedback)
 
     def fit(self, least_wins: int) -> None:
+        if self._guess:
+            self._correct_guess(self._guess)
         ready = self.history.sizes >= least_wins
         self.trainer.fit(self.objective, self.history, ready, self._batches)
 
@@ -93,5 +110,16 @@ class RateModel:
         """The mean cross-entropy of each head, summed over heads."""
         batch = WonAuctions(*rows.split_with_sizes(self.history.widths, 1))
         logits = self._network(parameters, batch.inputs)
+        if self._guess:
+            logits = logits + batch.guess
         count = batch.inputs[:, -1:].sum(dim=2, keepdim=True).clamp_(min=1)
         return logits, cross_entropy_slopes(logits, batch.converted, batch.weights).div_(count)
+
+    def _correct_guess(self, regression: RateRegression) -> None:
+        """After a refit every row's guess is renewed, lest the network correct it a second time."""
+        self._guessed[regression.update()] = 0
+        for repeat, model in enumerate(regression.models):
+            rows = slice(self._guessed[repeat], None)
+            inputs = regression.history.of(repeat).inputs[rows]
+            self.history.of(repeat).guess[rows, 0] = model.logits(inputs)
+        self._guessed[:] = self.history.sizes

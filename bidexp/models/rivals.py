@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Rivals:
     reserve: float
     heavy: bool
 
+    per_auction: ClassVar[tuple[str, ...]] = ("centre", "spread")
+
     def price(self, noise: Array) -> Array:
         """The least winning bid, [repeat, auction], given standard normal or logistic noise."""
         shift = self.spread * noise
@@ -41,10 +44,11 @@ class Rivals:
         """The bid that maximises P(win) × (worth − bid), or zero where none gains."""
         return _best_bids(worth, self.centre, self.spread, self.reserve, self.heavy)
 
-    def best_profit(self, worth: Array) -> Array:
-        bid = self.best_bid(worth)
-        profit: Array = self.win_probability(bid) * (worth - bid)
-        return profit
+    def profit(self, bid: Array, worth: Array) -> Array:
+        return np.asarray(self.win_probability(bid) * (worth - bid))
+
+    def spend(self, bid: Array) -> Array:
+        return np.asarray(bid * self.win_probability(bid))
 
 
 @compiled

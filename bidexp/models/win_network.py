@@ -1,7 +1,7 @@
 """The win-rate network (Park, 2023, sections 4.2 and 5).
 
 The context passes through sigmoid units and the bid skips to the output, so the logit of
-winning is level(context) + slope × bid. Bids are in units of the median ad value.
+winning is level(context) + slope × bid. Bids are in `Brief.bid_unit`.
 """
 
 from collections.abc import Sequence
@@ -39,11 +39,11 @@ def dummy_slope() -> float:
 class WinModel:
     def __init__(self, brief: Brief, hidden: int, log_slope: bool, schedule: Schedule) -> None:
         self._log_slope = log_slope
-        self._unit = brief.unit
+        self._unit = brief.bid_unit
         self._batches = brief.random.child("batches")
         self._wins = np.zeros(brief.repeats, np.int64)
         self.history = History(
-            brief.repeats, 2 * brief.steps, PlacedBids(brief.context_dim + 1, 1, 1)
+            brief.repeats, 2 * brief.rows, PlacedBids(brief.context_dim + 1, 1, 1)
         )
         # The dummy samples ignore the context, so fitting them silences the hidden units.
         one = np.ones((brief.repeats, 1, 1))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from bidexp.analysis.fit import fits
 from bidexp.analysis.keywords import budgets
 from bidexp.analysis.results import Results
 from bidexp.analysis.studies import studies
-from bidexp.report import curves, keywords, markets, parameters, search
+from bidexp.report import curves, fit, keywords, markets, parameters, search
 from bidexp.report.plots import Palette, Plot
 
 
@@ -16,6 +17,7 @@ def figures(results: Results) -> Iterator[Plot]:
     auctions = [one for one in decisive if one.problem.has_auctions]
     yield from keywords.values(budgets(decisive), palette)
     yield from curves.overview(auctions, palette)
+    yield from fit.checks(fits(results.comparisons))
     yield from curves.learning(auctions, palette)
     yield from markets.revenue(auctions, palette)
     yield from markets.pacing(auctions, palette)

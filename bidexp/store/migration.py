@@ -132,6 +132,9 @@ def outcome(stored: Config, job_record: Config, curves: Path, objective: str) ->
 def _metric(name: str, window: bool, problem: Config) -> Metric:
     if name == "spend" and any(problem["budgets"]) and "steps" in problem["worlds"]:
         return replace(STANDARD[name], high="budget" if all(problem["budgets"]) else None)
+    if name == "surplus":
+        # It was counted from the log's predictions as they stood, so it is not money.
+        return Metric(name, "Uncalibrated surplus", direction="maximize", never_bidding=0)
     if name in STANDARD:
         return STANDARD[name]
     if window:

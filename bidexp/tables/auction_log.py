@@ -1,74 +1,105 @@
-"""A log of auctions: read, checked, and turned into contexts without looking ahead."""
+"""A log of auctions, after its training log if it has one."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import logit
+import pandas as pd
 
-from bidexp.interfaces import Array
+from bidexp.interfaces import Array, Auctions, Brief, InputError, Rule, Run
+from bidexp.models.guess import as_guess
 from bidexp.source import data_files
-from bidexp.tables.columns import Column, Layout, plain
-from bidexp.tables.log_columns import (
-    COLUMNS,
-    OUTCOMES,
-    choose_columns,
-    describe,
-    in_plain_units,
-    named_columns,
-)
-from bidexp.tables.reader import read_headings, read_table
+from bidexp.tables.contexts import Contexts, make_contexts
+from bidexp.tables.log_rows import Request, Rows, read_rows
 
-MOST_ROWS = 50_000_000
 #: This many equal rows in a row are the same auctions.
 _MATCHED_ROWS = 50
-#: A median is taken over at most this many evenly spaced rows.
-_QUANTILE_ROWS = 100_000
-#: A normal's standard deviation, in median deviations.
-_NORMAL_SPREAD = 1.4826
+#: An advertiser is taken to know its usual prediction and value, which so many first rows show.
+_USUAL_ROWS = 1000
+#: Fewer wins than this may all tie by chance.
+_LEAST_WINS = 5
+#: A value that this share of the rows without a conversion have stands for none.
+_PLACEHOLDER_SHARE = 0.9
 
 
-@dataclass(frozen=True)
-class Request:
-    """Which columns to read, and how. Hashable, so that a process reads a file once."""
-
-    layout: Layout
-    names: tuple[tuple[str, str], ...]
-    features: tuple[str, ...]
-    categories: tuple[str, ...]
-    levels: int
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Log:
     """Each array's first axis is the row."""
 
     converted: Array
-    price: Array  # the least bid that wins, the floor included
+    shown: Array  # whether the outcome is known
+    price: Array  # the least bid that wins, the floor included; NaN where it is unknown
     rate: Array | None
     floor: Array | None
-    numbers: Array  # [row, feature] standardised
-    codes: Array  # [row, category] the place of each category's 1 in the one-hot part
-    width: int  # of the one-hot part
-    description: str  # of what was read
+    value: Array | None  # what a conversion pays
+    value_leaks: bool  # whether it is filled in only after a conversion
+    bid: Array | None  # its owner's
+    won: Array | None  # by that bid
+    day: Array | None
+    contexts: Contexts
+    lines: Array  # as a spreadsheet would number the rows
+    training: int  # the first so many rows are the training log's
+    files: Sequence[Rows]  # without their columns; the training log's comes last
+
+    @cached_property
+    def paid_own_bids(self) -> bool:
+        """Whether the prices of won auctions are just the bids, as paid in first price."""
+        if self.bid is None or self.won is None:
+            return False
+        known = self.won & ~np.isnan(self.price)
+        equal = np.isclose(self.price[known], self.bid[known], rtol=1e-3, atol=0)
+        return bool(len(equal) >= _LEAST_WINS and equal.mean() > 0.95)
 
     @property
-    def context_dim(self) -> int:
-        return int(self.numbers.shape[1]) + self.width + 1
+    def usual_value(self) -> float:
+        assert self.value is not None
+        return float(np.median(self.value[self.value > 0][:_USUAL_ROWS]))
 
-    def context(self, start: int, stop: int) -> Array:
-        """[row, context]: the one-hot part, the numbers, and a constant 1."""
-        context = np.zeros((stop - start, self.context_dim))
-        np.put_along_axis(context, self.codes[start:stop], 1.0, axis=1)
-        context[:, self.width : -1] = self.numbers[start:stop]
-        context[:, -1] = 1.0
-        return context
+    def brief(self, run: Run, steps: int, rule: Rule, value: float) -> Brief:
+        """Of an advertiser with one ad, and no training data."""
+        ones = np.ones((len(run.repeats), 1, 1))
+        typical = None if self.rate is None else as_guess(np.median(self.rate[:_USUAL_ROWS]))
+        return Brief(
+            steps,
+            self.contexts.dim,
+            ones[..., None],
+            value * ones,
+            rule,
+            run.streams("learner"),
+            run.device,
+            typical_rate=typical,
+            predicted=self.rate is not None,
+            levels=self.contexts.levels,
+        )
+
+    def auctions(self, brief: Brief, rows: slice | Array, step: Array, stop: int) -> Auctions:
+        """A block from `rows`: a slice for all repeats, or numbers [repeat, auction]."""
+
+        def per_repeat(block: Array) -> Array:
+            if not isinstance(rows, slice):
+                return block
+            # A copy, so that no learner holds the whole log.
+            return np.broadcast_to(block.copy(), (brief.repeats, *block.shape))
+
+        auctions = brief.auctions(step, stop, per_repeat(self.contexts.dense(rows)))
+        categories = self.contexts.categories(rows)
+        values = auctions.values
+        if self.value is not None and not self.value_leaks:
+            values = per_repeat(self.value[rows])[..., None]
+        return replace(
+            auctions,
+            values=values,
+            given_rate=None if self.rate is None else per_repeat(self.rate[rows]),
+            floor=0.0 if self.floor is None else per_repeat(self.floor[rows]),
+            categories=None if categories is None else per_repeat(categories),
+        )
 
     def signatures(self, start: int, stop: int) -> Array:
         """[row] a number that the same auction has in any file, however its digits are saved."""
         rate = 0.0 if self.rate is None else self.rate[start:stop]
-        signed = (self.price[start:stop] + 1) * (1 + rate)
+        signed = (np.nan_to_num(self.price[start:stop]) + 1) * (1 + rate)
         return np.asarray(np.where(self.converted[start:stop], -signed, signed))
 
 
@@ -90,75 +121,73 @@ def _starts_within(part: Array, whole: Array) -> bool:
     return bool(len(starts))
 
 
-def read_log(path: Path, request: Request) -> Log:
-    files = [file.stat() for file in data_files(path) if file.exists()]
+def read_log(path: Path, request: Request, train_path: Path | None = None) -> Log:
+    paths = tuple(one.resolve() for one in (path, train_path) if one)
+    files = [file.stat() for one in paths for file in data_files(one) if file.exists()]
     version = tuple((file.st_mtime_ns, file.st_ctime_ns, file.st_size) for file in files)
-    return _read_log(path.resolve(), request, version)
+    return _read_log(paths, request, version)
 
 
 @lru_cache(maxsize=2)
-def _read_log(path: Path, request: Request, version: object) -> Log:
-    names = dict(request.names)
-    headings = read_headings(path, named_columns(names), request.layout)
-    wanted = choose_columns(path, headings, names)
-    wanted |= {f"feature {name}": Column((name,)) for name in request.features}
-    wanted |= {f"category {name}": Column((name,), "text") for name in request.categories}
-    table = read_table(path, wanted, request.layout, MOST_ROWS)
-    columns, divisors = in_plain_units(table)
-    hidden = {table.headings["click"], table.headings["price"]}
-    for key in table.headings.keys() - {"click", "price"}:
-        if table.headings[key] in hidden or plain(table.headings[key]) in OUTCOMES:
-            table.refuse(key, 0, f"is hidden until an auction is won, so it cannot be the {key}")
-    for key, numbers in columns.items():
-        table.require(key, ~np.isnan(numbers), "is blank")
-        table.require(key, (numbers >= 0) | (key not in COLUMNS), "is negative")
-        table.require(key, (numbers <= 1) | (key not in ("click", "pctr")), "is above 1")
-    rate = columns.get("pctr")
-    floor = columns.get("floor")
-    features = [_robustly_scaled(columns[f"feature {name}"]) for name in request.features]
-    features += [] if rate is None else [_standardised(logit(rate.clip(1e-7, 1 - 1e-7)))]
-    features += [] if floor is None else [_standardised(np.log1p(floor))]
-    numbers = np.empty((len(table.text), len(features)), np.float32)
-    for index, feature in enumerate(features):
-        numbers[:, index] = feature
-    codes = np.empty((len(table.text), len(request.categories)), np.int32)
-    width = 0
-    for index, name in enumerate(request.categories):
-        # Numbered as they first appear; later ones share the places of earlier ones.
-        code, seen = table.text[f"category {name}"].factorize()
-        codes[:, index] = width + code % request.levels
-        width += min(len(seen), request.levels)
-    price = columns["price"] if floor is None else np.maximum(columns["price"], floor)
+def _read_log(paths: tuple[Path, ...], request: Request, version: object) -> Log:
+    files = [read_rows(path, request) for path in paths]
+    frame = files[0].columns
+    value_leaks = _value_leaks(frame)
+    if len(files) > 1:
+        # Joined, the two logs share their scaling and their numbering of levels.
+        frame = pd.concat([_like(files[1].columns, frame, paths[1]), frame])
+
+    def column(key: str) -> Array | None:
+        return frame[key].to_numpy() if key in frame else None
+
+    rate = column("pctr")
+    floor = column("floor")
+    features = [frame[f"feature {name}"].to_numpy() for name in request.features]
+    categories = [frame[f"category {name}"] for name in request.categories]
+    price = frame["price"].to_numpy()
     return Log(
-        columns["click"] > 0, price, rate, floor, numbers, codes, width, describe(table, divisors)
+        converted=frame["click"].to_numpy() > 0,
+        shown=frame["shown"].to_numpy(),
+        price=price if floor is None else np.maximum(price, floor),
+        rate=rate,
+        floor=floor,
+        value=column("value"),
+        value_leaks=value_leaks,
+        bid=column("bid"),
+        won=column("won"),
+        day=column("day"),
+        contexts=make_contexts(len(frame), features, categories, rate, floor, request.levels),
+        lines=frame.index.to_numpy(),
+        training=len(frame) - len(files[0].columns),
+        files=[replace(file, columns=pd.DataFrame()) for file in files],
     )
 
 
-def _standardised(feature: Array) -> Array:
-    """By the mean and spread of the rows so far, so that no row knows of later ones.
+def _like(training: pd.DataFrame, scored: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """The training rows, with the scored log's columns."""
+    if "pctr" in scored and "pctr" not in training:
+        raise InputError(
+            f"{path} has no predicted rate, which the scored log has; "
+            "add it, or do without in both: env.names.pctr=false"
+        )
+    blanks = {"floor": 0.0, "bid": 0.0, "won": False, "day": 0}
+    if "value" in scored:
+        blanks["value"] = scored["value"].iloc[0]
+    missing = {key: blanks[key] for key in scored if key not in training}
+    return training.assign(**missing)[scored.columns]
 
-    It serves the columns whose logarithm has tamed them already.
-    """
-    centred = feature - feature[0]
-    rows = np.arange(1, len(feature) + 1)
-    mean = centred.cumsum() / rows
-    variance = np.square(centred).cumsum() / rows - mean**2
-    spread = np.sqrt(np.maximum(variance, 1e-300))
-    return np.asarray(((centred - mean) / spread).clip(-5, 5))
 
-
-def _robustly_scaled(feature: Array) -> Array:
-    """By the median and median deviation of the rows so far, which a wild cell cannot move."""
-    scaled = np.zeros(len(feature))
-    start = 0
-    while start < len(feature):
-        stop = start + 1 + start // 4
-        seen = feature[: start + 1 : 1 + start // _QUANTILE_ROWS]
-        centre = np.median(seen)
-        deviations = abs(seen - centre)
-        # Without the zeros, a flag that is mostly off still has a scale.
-        deviations = deviations[deviations > 0]
-        spread = _NORMAL_SPREAD * np.median(deviations) if len(deviations) else 1.0
-        scaled[start:stop] = (feature[start:stop] - centre) / spread
-        start = stop
-    return scaled.clip(-5, 5)
+def _value_leaks(frame: pd.DataFrame) -> bool:
+    """Revenue is often logged only with its conversion, and would then give the outcome away."""
+    if "value" not in frame:
+        return False
+    value = frame["value"].fillna(0)
+    converted = frame["click"] > 0
+    without = value[~converted]
+    if without.empty:
+        return False
+    usual = without.median()
+    if (without == usual).mean() < _PLACEHOLDER_SHARE:
+        return False
+    stands_out = len(without) >= _MATCHED_ROWS and (value[converted] != usual).mean() > 0.5
+    return bool(usual == 0 or stands_out)

@@ -12,8 +12,12 @@ from bidexp.interfaces import InputError
 @dataclass(frozen=True)
 class Column:
     names: tuple[str, ...]  # its possible headings, in any letter case; the first is the usual one
-    kind: Literal["text", "number", "whole"] = "number"
+    kind: Literal["text", "time", "number", "whole"] = "number"
     required: bool = True
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind in ("number", "whole")
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,7 @@ class DelimitedFile:
 def _nothing_to_shift(text: pd.DataFrame, wanted: Mapping[str, Column]) -> pd.Series:
     """Rows that are only a name, such as a keyword that has had no clicks, or a footer."""
     named = any(column.kind == "text" for key, column in wanted.items() if key.isidentifier())
-    numbers = text[[key for key in text if wanted[key].kind != "text"]]
+    numbers = text[[key for key in text if wanted[key].numeric]]
     return numbers.isin(["", "0"]).all(axis=1) & named
 
 

@@ -34,7 +34,8 @@ class ParquetFile:
         table = self._dataset.to_table(list(dict.fromkeys(names.values())))
         frame = pd.DataFrame({key: table[name].to_pandas() for key, name in names.items()})
         for key in frame:
-            if wanted[key].kind == "text" or frame[key].dtype.kind not in "biuf":
+            kept = {"text": "", "time": "M"}.get(wanted[key].kind, "biuf")
+            if frame[key].dtype.kind not in kept:
                 frame[key] = frame[key].astype("str").fillna("").str.strip()
         return frame.set_axis(frame.index + 1)
 

@@ -48,7 +48,7 @@ def read_table(path: Path, wanted: Mapping[str, Column], layout: Layout, most_ro
         raise InputError(f"{path} has no rows")
     places = locate(path, wanted, file.headings)
     table = Table(path, text, {key: file.headings[place] for key, place in places.items()}, {})
-    whole = {key: wanted[key].kind == "whole" for key in text if wanted[key].kind != "text"}
+    whole = {key: wanted[key].kind == "whole" for key in text if wanted[key].numeric}
     table.numbers.update(read_numbers(text, whole, layout.decimal, file.separator, table.refuse))
     return table
 

@@ -6,6 +6,7 @@ from scipy import stats
 
 from bidexp.env.worlds import draw_worlds
 from bidexp.interfaces import Run, Truth
+from bidexp.market.prices import best_profit
 from bidexp.models.rivals import Rivals
 
 
@@ -37,7 +38,7 @@ def test_no_bid_on_a_fine_grid_beats_the_best_bid(heavy, reserve):
     with np.errstate(over="ignore"):
         chance = law.cdf(grid).prod(-1) * (grid[..., 0] >= reserve)
     brute = np.maximum((chance * (worth - grid[..., 0])).max(0), 0)
-    best = Rivals(centre, spread, reserve, heavy).best_profit(worth)
+    best = best_profit(Rivals(centre, spread, reserve, heavy), worth)
     assert (best >= brute - 1e-9).all()
     assert best == pytest.approx(brute, abs=2e-5)
 

@@ -9,8 +9,9 @@ import pytest
 from bidexp.cli import main
 from bidexp.interfaces import InputError
 from bidexp.source import file_digest
-from bidexp.tables.auction_log import Request, read_log
+from bidexp.tables.auction_log import read_log
 from bidexp.tables.columns import Layout
+from bidexp.tables.log_rows import Request
 
 CLEAN = [[1, 0, 1, 0], [0.004, 0.002, 0.003, 0.001], [0.005, 0.0025, 0.01, 0.002]]
 ROWS = ["1,4,0.5", "0,2,0.25", "1,3,1", "0,1,0.2"]
@@ -131,8 +132,7 @@ def test_one_wild_cell_switches_no_feature_off(tmp_path, wild_row):
     rows = pd.DataFrame({"click": 0, "price": 1, "x": 40 + normal / 100, "flag": 1.0 * flag})
     rows.loc[wild_row, ["x", "flag"]] = 9999
     rows.to_csv(tmp_path / "log.csv", index=False)
-    late = read_log(tmp_path / "log.csv", Request(Layout(), (), ("x", "flag"), (), 32)).numbers[
-        2000:
-    ]
+    log = read_log(tmp_path / "log.csv", Request(Layout(), features=("x", "flag")))
+    late = log.contexts.numbers[2000:]
     assert late[:, 0] == pytest.approx(normal[2000:], abs=0.2)
     assert ((late[:, 1] > 0.5) == flag[2000:]).all()
