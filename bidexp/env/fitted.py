@@ -88,7 +88,8 @@ class FittedMarket(FromLog, KnownMarket):
         of_ad_choice = ("allocation_regret", "bidding_regret", "best_ad_rate")
         totals = {name: one for name, one in score.totals.items() if name not in of_ad_choice}
         means = {name: one for name, one in score.means.items() if name not in of_ad_choice}
-        means[OUTSIDE_EVIDENCE.name] = outside
+        if self._fit.evidence.known != "all":
+            means[OUTSIDE_EVIDENCE.name] = outside
         return [(feedback, replace(score, totals=totals, means=means))]
 
     def _draw(self, start: int, stop: int, random: dict[str, Streams]) -> Block:

@@ -29,6 +29,9 @@ def _draw(fit: Fit, figure: Figure) -> None:
         one.set(title=check.subject.capitalize(), xlabel=check.at)
         if check.relative and at[-1] > 20 * at[0] > 0:
             one.set_xscale("log")
-            one.set_yscale("symlog", linthresh=at[0] / 2)
+            one.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(at[0])))
+            for axis in (one.xaxis, one.yaxis):
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter("")
         one.set_ylim(bottom=0)
     shared_legend(figure, axes)

@@ -29,6 +29,7 @@ def company(tmp_path_factory):
             return f"method=kg_star budget.total=4 {ARMS}"
         return {
             "replay": replay,
+            "fitted": f"env.path={log} env.value=9",
             "given": replay,
             "linear": f"{replay} bidder.scale=9",
             "rlb": f"{replay} method=rlb budget=hard budget.total=50 env.train_share=0.3",

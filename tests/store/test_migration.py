@@ -34,6 +34,9 @@ def test_an_old_folder_opens_whole_gets_a_report_and_reruns_to_the_same_rows(old
 
     assert main(["rerun", name, "store=again", *QUIET]) == 0
     (again,) = map(bidexp.load, (old / "again").glob("2*"))
+    if "surplus" in stored:
+        assert loaded.cells[0].metrics["surplus"].title == "Uncalibrated surplus"
+        del stored["surplus"]
     pd.testing.assert_frame_equal(again.results[stored.columns], stored, check_dtype=False)
     assert [cell.problem for cell in again.cells] == [cell.problem for cell in loaded.cells]
 
