@@ -21,6 +21,10 @@ _SURE = 7.0
 #: The level and the log of the slope move every row, so the optimiser sees them stretched.
 _STRETCH = np.array([5.0, 2.0])
 _MOST_LOG_SLOPE = 5.0
+#: If so many rows leave the slope below this, noise hides any crease, and it gives up.
+_ENOUGH_ROWS, _LEAST_SLOPE = 3000, 2.5
+#: It is fitted to at most this many of the latest rows.
+_MOST_ROWS = 30_000
 
 
 class SoftMaximum:
@@ -30,9 +34,10 @@ class SoftMaximum:
         self._level = 0.0
         self._log_slope = np.log(4.0)
         self._usual: float | None = None
+        self._given_up = False
 
     def __call__(self, context: Array) -> Array:
-        """[row] the log of the price, less its usual one. It is zero before the first fit."""
+        """[row] the log of the price, less its usual one. It is zero without a fit."""
         if self._usual is None:
             return np.zeros(len(context), np.float32)
         maximum, _ = _soft_maximum(self._pieces, context.T)
@@ -42,6 +47,10 @@ class SoftMaximum:
         """To all rows so far: contexts [row, context], and the others [row]."""
         from scipy.optimize import minimize  # slow to import
 
+        if self._given_up:
+            return
+        enough = len(won) >= _ENOUGH_ROWS
+        context, log_bid, won = (column[-_MOST_ROWS:] for column in (context, log_bid, won))
         recent = context[-1000:]
         if self._usual is not None:
             margin = log_bid - self._level - self._usual - self(context)
@@ -53,6 +62,9 @@ class SoftMaximum:
         found = minimize(_loss, start, rows, jac=True, method="L-BFGS-B", options=options)
         self._pieces, self._level, self._log_slope = _unpacked(found.x)
         self._usual = float(np.median(_soft_maximum(self._pieces, recent.T)[0]))
+        if enough and self._log_slope < np.log(_LEAST_SLOPE):
+            self._given_up = True
+            self._usual = None
 
 
 def _unpacked(parameters: Array) -> tuple[Array, float, float]:
@@ -84,7 +96,7 @@ def _soft_maximum(pieces: Array, columns: Array) -> tuple[Array, Array]:
     terms += sharp[-1:].T
     top = terms.max(axis=0)
     terms -= top
-    np.exp(terms.clip(-40, None, out=terms), out=terms)  # denormal numbers are slow
+    np.exp(np.maximum(terms, -40, out=terms), out=terms)  # denormal numbers are slow
     total = terms.sum(axis=0)
     terms /= total
     return (top + np.log(total)) / _SHARPNESS, terms

@@ -49,6 +49,8 @@ class WinCurve:
         self._layer = layer.astype(np.float32)
         self._volatility = volatility
         self._bumps = layer.shape[1] // 2
+        same = np.eye(self._bumps, dtype=np.float32)
+        self._in_bump = -(same + np.roll(same, 1, 1) + np.roll(same, 7, 1)) / 2  # [unit, bump]
         self._maximum = SoftMaximum(pieces)
         priors = [
             Prior(len(layer) - 1, std=0.2),
@@ -123,8 +125,7 @@ class WinCurve:
         squares = np.square(units[:, : self._bumps])
         biases = self._layer[-1, self._bumps :]
         steps = np.tanh(units[:, self._bumps :] + biases)
-        distance = squares + np.roll(squares, 1, 1) + np.roll(squares, 7, 1)
-        bumps = np.exp(-distance / 2)
+        bumps = np.exp(squares @ self._in_bump)
         mean_square = np.einsum("ij,ij->i", context, context) / max(context.shape[1], 1)
         length = np.sqrt(mean_square)[:, None]
         price = self._maximum(context)[:, None]
