@@ -14,7 +14,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from bidexp.config.build import AuctionJob, assemble
+from bidexp.config.build import assemble
+from bidexp.config.jobs import AuctionJob
 from bidexp.config.single import market_config
 from bidexp.interfaces import Array, Bids, InputError, Quote, Run, choose
 

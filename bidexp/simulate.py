@@ -10,12 +10,14 @@ from itertools import chain, repeat
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bidexp.config.build import ArmJob, AuctionJob, assemble
+from bidexp.config.build import assemble
 from bidexp.config.job import JobConfig
+from bidexp.config.jobs import AccountJob, AnyJob, ArmJob, AuctionJob
 from bidexp.config.keys import Config
 from bidexp.config.problem import Problem, state_problem
 from bidexp.interfaces import Allowance, Array, ComponentError, Run
 from bidexp.keywords import loop as keyword_loop
+from bidexp.keywords import trial
 from bidexp.keywords.arms import Posteriors
 from bidexp.loop import Loop
 from bidexp.metrics import INDEX, Metric
@@ -24,6 +26,8 @@ from bidexp.trace import Trace
 
 #: Hears the share of the job that is done. It returns False to cut the job short.
 Progress = Callable[[float], bool]
+
+_ACCOUNTS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def simulate(
     go_on: Callable[[Simulation], bool] | None = None,
     trace: Trace | None = None,
     done_before: Mapping[str, Array] | None = None,
-    build: Callable[[JobConfig], AuctionJob | ArmJob] = assemble,
+    build: Callable[[JobConfig], AnyJob] = assemble,
 ) -> Simulation:
     """`go_on` is asked after each batch of repeats, and makes the first ones small.
 
@@ -72,6 +76,9 @@ def simulate(
     if isinstance(job, ArmJob):
         # Its advice draws on every repeat's plays, which curves do not hold.
         batches = _arm_batches(job, simulation.facts)
+    elif isinstance(job, AccountJob):
+        simulation.facts = job.env.account_facts(job.policy, job.total)
+        batches = _account_batches(job)
     else:
         simulation.facts = job.env.facts()
         simulation.columns = dict(done_before or {})
@@ -122,7 +129,7 @@ def _split(repeats: range, at_once: int, staged: bool) -> Iterator[range]:
         start += size
 
 
-def _auction_batch(repeats: range, job: AuctionJob | ArmJob, trace: Trace | None) -> Batch:
+def _auction_batch(repeats: range, job: AnyJob, trace: Trace | None) -> Batch:
     assert isinstance(job, AuctionJob)
     size = job.size
     loop = Loop(job.env, job.learners, Run(size.horizon, size.seed, repeats, size.device))
@@ -170,6 +177,12 @@ def _arm_batches(job: ArmJob, facts: Config) -> Iterator[Batch]:
     of_env = job.env.facts(instance, lambda part: policy.allot(part, plays))
     notes = [*of_env.get("notes", ()), *of_policy.get("notes", ())]
     facts |= of_env | of_policy | {"notes": notes, "overspends": policy.overspends}
+
+
+def _account_batches(job: AccountJob) -> Iterator[Batch]:
+    for repeats in _split(range(job.size.repeats), _ACCOUNTS_AT_ONCE, staged=False):
+        run = Run(0, job.size.seed, repeats)
+        yield Batch(repeats, 1, trial.play(job.env, job.policy, job.total, run))
 
 
 @contextmanager

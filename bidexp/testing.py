@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from bidexp.config.build import AuctionJob, assemble
+from bidexp.config.build import assemble
 from bidexp.config.job import JobConfig
+from bidexp.config.jobs import AuctionJob
 from bidexp.config.single import job_config
 from bidexp.interfaces import (
     Allowance,

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from statistics import mean
 
-from bidexp.config.build import ArmJob, assemble
+from bidexp.config.build import assemble
 from bidexp.config.job import JobConfig
+from bidexp.config.jobs import AuctionJob
 from bidexp.interfaces import InputError
 from bidexp.simulate import simulate
 
@@ -84,11 +85,11 @@ def _sample(config: JobConfig) -> Cost:
     """One whole job's cost, on a processor."""
     job = assemble(config)
     size = job.size
-    if isinstance(job, ArmJob):
+    if not isinstance(job, AuctionJob):
         repeats = min(size.repeats, _KEYWORD_REPEATS)
         small = config.with_values(repeats=repeats, points=60)
         scale = size.repeats / repeats
-        figures = size.repeats * min(size.points, job.instance.longest + 1) * len(job.metrics)
+        figures = size.repeats * min(size.points, job.steps) * len(job.metrics)
     else:
         steps = min(job.steps, _STEPS)
         repeats = min(size.repeats, _REPEATS)

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import yaml
 
-from bidexp.config.build import AuctionJob, assemble
+from bidexp.config.build import assemble
+from bidexp.config.jobs import AuctionJob
 from bidexp.config.keys import Config, flatten
 from bidexp.config.saved import Saved
 from bidexp.interfaces import InputError

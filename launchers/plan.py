@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pydantic
 
-from bidexp.config.build import ArmJob, AuctionJob, assemble
+from bidexp.config.build import assemble
 from bidexp.config.compose import Composer
 from bidexp.config.instantiate import explain
 from bidexp.config.job import JobConfig
+from bidexp.config.jobs import AnyJob, AuctionJob
 from bidexp.config.keys import label
 from bidexp.config.problem import Problem, state_problem
 from bidexp.interfaces import InputError
@@ -76,20 +77,20 @@ class Planner:
             job.check_machine()
         self._check_trace(job)
         record = JobRecord(config, point.cell, versions(), fingerprint(job.parts))
-        names = self.objectives or [job.env.objective]
+        names = self.objectives or [job.objective]
         objectives = [_objective(name, job, config) for name in names]
         return Planned(point, record, state_problem(config, job), objectives)
 
-    def _check_trace(self, job: AuctionJob | ArmJob) -> None:
+    def _check_trace(self, job: AnyJob) -> None:
         if not self.trace:
             return
-        if isinstance(job, ArmJob):
+        if not isinstance(job, AuctionJob):
             raise InputError("trace: it has a row for each auction, and keyword jobs have none")
         if min(self.trace, job.size.repeats) * job.steps > MOST_ROWS:
             raise InputError(f"trace: a job may have {MOST_ROWS:,} rows; lower it, or steps")
 
 
-def _objective(name: str, job: AuctionJob | ArmJob, config: JobConfig) -> Metric:
+def _objective(name: str, job: AnyJob, config: JobConfig) -> Metric:
     ranked = {m.name: m for m in job.metrics.values() if m.direction and m.final}
     if name not in ranked:
         who = label(config.method | {"env": config.options.env})

@@ -16,8 +16,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from omegaconf import DictConfig
 
-from bidexp.config.build import ArmJob, AuctionJob, assemble
+from bidexp.config.build import assemble
 from bidexp.config.job import JobConfig
+from bidexp.config.jobs import AnyJob
 from bidexp.config.user_code import importable
 from bidexp.interfaces import Array, ComponentError, InputError
 from bidexp.simulate import Simulation, simulate
@@ -127,7 +128,7 @@ def _read_columns(path: Path) -> dict[str, Array] | None:
     return {name: table[name].to_numpy() for name in table.column_names}
 
 
-def _build_as_planned(source: dict[str, str], config: JobConfig) -> AuctionJob | ArmJob:
+def _build_as_planned(source: dict[str, str], config: JobConfig) -> AnyJob:
     """Refuse to run other code or data than the job's record names."""
     built = assemble(config)
     refuse("run the job as planned", changed_files(source, fingerprint(built.parts)))

@@ -35,6 +35,7 @@ def analyse(results: Results) -> Findings:
             findings.conclusions.insert(0, advice[0].conclusion(comparison))
             findings.tables.insert(0, advice[0].table())
 
+    findings.conclusions[:0] = keywords.doubts(comparisons)
     findings.tables += keywords.value_table(keywords.budgets(list(shown)))
     findings.tables += markets.learners(list(shown))
     if all(len(cells) == 1 for cells in shown.values()):

@@ -120,6 +120,9 @@ def next_step(comparisons: Sequence[Comparison], folder: Folder) -> list[NextSte
     def rerun(reason: str, *overrides: str) -> list[NextStep]:
         return [NextStep(reason, command_line("rerun", folder.path, *overrides))]
 
+    if "keep_pause" in cell.outcome.facts and all(len(one.cells) == 1 for one in comparisons):
+        rules = "method=keep_pause,even_split,cost_split,pause_costly"
+        return rerun("Compare it with rules of thumb", rules, "repeats=1000")
     if any(not one.pairs for one in simulated):
         return rerun("Run more repeats, to get intervals", "repeats=20")
     needs = [need for one in simulated for need in _needs(one) if np.isfinite(need)]
@@ -129,6 +132,8 @@ def next_step(comparisons: Sequence[Comparison], folder: Folder) -> list[NextSte
     if simulated and any(len(one.cells) > 1 for one in simulated):
         seed = max(one.problem.worlds["seed"] for one in simulated) + 1
         return rerun("Confirm it on fresh worlds", f"seed={seed}")
+    if cell.problem.objective == "gain" and not cell.problem.has_auctions:
+        return []
     rival = "bayes" if cell.problem.has_auctions else "kg_star"
     methods = {one.values["method"] for comparison in comparisons for one in comparison.cells}
     if config.learners or len(methods) > 1:

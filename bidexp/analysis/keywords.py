@@ -6,15 +6,17 @@ from functools import cached_property
 
 import pandas as pd
 
+from bidexp.analysis import keep_pause
 from bidexp.analysis.comparisons import Comparison
 from bidexp.analysis.findings import Conclusion, Table
 from bidexp.analysis.intervals import Interval
-from bidexp.analysis.numbers import counted, figure, listed, number
+from bidexp.analysis.numbers import counted, figure, listed, number, quoted
 from bidexp.config.keys import Config, group_labels, identity, label
 from bidexp.store.cells import Cell, varying
 
 OVERSPENDS = " (overspends)"
 _MOST_KEYWORDS = 200
+_NET_REVENUE = "revenue_less_cost_per_click"
 _REFERENCES = {"lp_bound": "LP bound", "optimum": "optimum", "no_exploration": "no exploration"}
 
 
@@ -28,30 +30,44 @@ class Advice:
     @cached_property
     def frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(self.cell.outcome.facts["advice"])
+        if "action" in frame:
+            return keep_pause.in_order(frame)
+        if self.cell.outcome.facts.get("values_are") == "revenue":
+            frame = frame.rename(columns={"profit_per_click": _NET_REVENUE})
         return frame.sort_values("next_spend", ascending=False, kind="stable")
 
     @property
     def aim(self) -> str:
+        if _NET_REVENUE in self.frame:
+            return "revenue less cost per click"
         return "profit per click" if "profit_per_click" in self.frame else "conversion rate"
 
     @property
     def bought(self) -> pd.DataFrame:
-        return self.frame[self.frame["next_clicks"] > 0]
+        named = self.frame.assign(keyword=keep_pause.distinct_names(self.frame))
+        return named[named["next_clicks"] > 0]
 
     def conclusion(self, comparison: Comparison) -> Conclusion:
         facts = self.cell.outcome.facts
         bought = self.bought
         where = f"With {comparison.name}: " if comparison.name else ""
+        see = f"See {self.name}.csv" + (" or advice.xlsx." if self.name == "advice" else ".")
+        if "keep_pause" in facts:
+            headline, sentences = keep_pause.decision(self.frame, facts)
+            alarm = bool(facts["scant"])
+            return Conclusion(where + headline, [*sentences, see], comparison, self.cell, alarm)
         today = "buy none, since no keyword is expected to pay for its clicks"
         if facts["commit"] is not None:
             level = f"{facts['no_exploration']:.4g}"
-            today = f'take "{facts["commit"]}", with an expected {self.aim} of {level}'
-        sentences = [f"Committing today, {today}.", f"See {self.name}.csv."]
+            today = f"take {quoted(facts['commit'])}, with an expected {self.aim} of {level}"
+        sentences = [f"Committing today, {today}.", see]
+        if _NET_REVENUE in self.frame:
+            sentences.insert(1, "Revenue is not profit: set env.margin for advice on profit.")
         if bought.empty:
             headline = "No test within this budget is expected to change the choice."
             return Conclusion(where + headline, sentences, comparison, self.cell)
         clicks = counted(bought["next_clicks"].sum(), "click")
-        keywords = listed([f'"{keyword}"' for keyword in bought["keyword"]])
+        keywords = listed(list(map(quoted, bought["keyword"])))
         headline = f"Buy {clicks} for {bought['next_spend'].sum():,.2f}, on {keywords}."
         gain = (
             f"This batch, from {comparison.label(self.cell)}, raises the expected {self.aim} "
@@ -60,6 +76,8 @@ class Advice:
         return Conclusion(where + headline, [gain, *sentences], comparison, self.cell)
 
     def table(self) -> Table:
+        if "keep_pause" in self.cell.outcome.facts:
+            return keep_pause.table(self.name, self.frame, self.cell.outcome.facts)
         bought = self.bought
         rows = []
         for keyword in bought[:_MOST_KEYWORDS].itertuples():
@@ -75,6 +93,19 @@ class Advice:
         rows.append({"keyword": "in all"} | totals)
         title = f"The next batch of clicks ({self.cell.job.record.name})"
         return Table(self.name, title, rows, " ".join(self.cell.outcome.facts["notes"]), [*rows[0]])
+
+
+def doubts(comparisons: Sequence[Comparison]) -> list[Conclusion]:
+    """What undermines any advice from the file."""
+    found = {}
+    for cell in (cell for comparison in comparisons for cell in comparison.cells):
+        facts = cell.outcome.facts
+        if facts.get("mismatch"):
+            found[facts["mismatch"]] = "The file does not match its own total."
+        if facts.get("scant") and "no_exploration" in facts:
+            found[facts["scant"]] = "There is too little evidence for firm advice."
+    first = comparisons[0]
+    return [Conclusion(headline, [why], first, alarm=True) for why, headline in found.items()]
 
 
 def advice_of(comparison: Comparison, alone: bool) -> list[Advice]:

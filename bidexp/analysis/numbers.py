@@ -47,3 +47,8 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     if len(names) > most:
         shown[most - 1 :] = [f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def quoted(keyword: str) -> str:
+    """Its own quotes or brackets are its match type, so others are needed around it."""
+    return f"“{keyword}”"

@@ -2,38 +2,36 @@
 
 import inspect
 import sys
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import pydantic
 
 from bidexp.config import user_code
 from bidexp.config.instantiate import explain, instantiate
 from bidexp.config.job import JobConfig, Options
+from bidexp.config.jobs import AccountJob, AnyJob, ArmJob, AuctionJob, Size
 from bidexp.config.keys import GROUPS, LEARNER_GROUPS, Config
-from bidexp.config.machine import check_device, check_rows, repeats_at_once
+from bidexp.config.machine import check_rows
 from bidexp.interfaces import (
     Allocator,
     Bidder,
     Budget,
-    Component,
     Env,
     Exploration,
     InputError,
     Part,
 )
-from bidexp.keywords.arms import ArmEnv, Instance, Policy
-from bidexp.keywords.loop import METRICS as KEYWORD_METRICS
+from bidexp.keywords.arms import ArmEnv, Policy
+from bidexp.keywords.keep_pause import AccountPolicy
+from bidexp.keywords.trial import AccountEnv
 from bidexp.learner import Learner
-from bidexp.market.ledger import ledger_metrics
 from bidexp.metrics import STANDARD, Metric
-from bidexp.settings import Count, Whole, settings
 
 _KINDS: dict[str, tuple[type[Part], ...]] = {
-    "env": (Env, ArmEnv),
+    "env": (Env, ArmEnv, AccountEnv),
     "allocator": (Allocator,),
     "bidder": (Bidder,),
-    "exploration": (Exploration, Policy),
+    "exploration": (Exploration, Policy, AccountPolicy),
     "budget": (Budget,),
 }
 
@@ -41,6 +39,7 @@ _KINDS: dict[str, tuple[type[Part], ...]] = {
 _NEEDS = {
     "auctions": "an auction market",
     "arms": "env=keywords",
+    "account": "env=keywords or env=accounts",
     "total": "a budget, such as budget=hard with budget.total",
     "log": "env=replay",
     "given_rate": "a log with a predicted rate (its pctr column)",
@@ -54,81 +53,7 @@ _NEEDS = {
 }
 
 
-@settings
-class Size:
-    steps: Count | None  # None is the whole of a log
-    repeats: Count
-    seed: Whole
-    points: Count
-    device: Annotated[str, pydantic.Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
-
-    @property
-    def horizon(self) -> int:
-        return self.steps or sys.maxsize
-
-
-@dataclass(frozen=True)
-class AuctionJob:
-    size: Size
-    env: Env
-    learners: list[Learner]
-
-    @property
-    def components(self) -> list[Component]:
-        return [part for learner in self.learners for part in learner.components.values()]
-
-    @property
-    def parts(self) -> list[Part]:
-        return [self.env, *self.components]
-
-    @property
-    def on_log(self) -> bool:
-        return "log" in self.env.offers()
-
-    @property
-    def steps(self) -> int:
-        """The run's length, which a log may cut."""
-        shape = self.env.shape(self.size.horizon)
-        return shape.steps if shape else self.size.horizon
-
-    @property
-    def metrics(self) -> dict[str, Metric]:
-        """What is declared of the figures that it will report."""
-        declared = [STANDARD[self.env.objective]] if self.env.objective in STANDARD else []
-        for learner in self.learners:
-            declared += [*ledger_metrics(learner.budget.allowance()), *learner.metrics]
-        return {metric.name: metric for metric in (*declared, *self.env.metrics)}
-
-    @property
-    def repeats_at_once(self) -> int:
-        return repeats_at_once(self.env, self.components, self.size.horizon, self.size.device)
-
-    def check_machine(self) -> None:
-        """Raise `InputError` unless this machine has its device, and memory for one repeat."""
-        check_device(self.size.device)
-        _ = self.repeats_at_once
-
-
-@dataclass(frozen=True)
-class ArmJob:
-    size: Size
-    env: ArmEnv
-    policy: Policy
-    instance: Instance
-
-    @property
-    def parts(self) -> list[Part]:
-        return [self.env, self.policy]
-
-    @property
-    def metrics(self) -> dict[str, Metric]:
-        return {metric.name: metric for metric in KEYWORD_METRICS}
-
-    def check_machine(self) -> None:
-        check_device(self.size.device)
-
-
-def assemble(config: JobConfig) -> AuctionJob | ArmJob:
+def assemble(config: JobConfig) -> AnyJob:
     """Build a job's components, or raise an `InputError` that names the key at fault.
 
     The user's classes are those now on disk, even if this process has run earlier versions.
@@ -141,15 +66,15 @@ def assemble(config: JobConfig) -> AuctionJob | ArmJob:
             return job
 
 
-def _assemble(config: JobConfig) -> AuctionJob | ArmJob:
+def _assemble(config: JobConfig) -> AnyJob:
     sizes = {key: value for key, value in config.values.items() if key not in GROUPS}
     try:
         size = Size(**sizes)
     except pydantic.ValidationError as error:
         raise explain(error, "", sizes) from error
     env = _build("env", config.values)
-    if isinstance(env, ArmEnv):
-        return _arm_job(size, env, _parts(env, config))
+    if not isinstance(env, Env):
+        return _keyword_job(size, env, _parts(env, config))
     if size.steps is None and "log" not in env.offers():
         raise InputError("steps: only a log has a length of its own; give a number")
     learners = config.learners or [config] * env.learners
@@ -163,10 +88,14 @@ def _assemble(config: JobConfig) -> AuctionJob | ArmJob:
     return job
 
 
-def _arm_job(size: Size, env: ArmEnv, parts: dict[str, Any]) -> ArmJob:
+def _keyword_job(size: Size, env: Any, parts: dict[str, Any]) -> ArmJob | AccountJob:
     request = parts["budget"].allowance()
     if request.episode is not None:
         raise InputError("budget.episode: keywords have one budget, which is never renewed")
+    if isinstance(parts["exploration"], AccountPolicy):
+        env.check_account()
+        check_rows(size.repeats)
+        return AccountJob(size, env, parts["exploration"], request.total)
     instance = env.instance(request.total)
     parts["exploration"].check(instance)
     check_rows(size.repeats * min(size.points, instance.longest + 1))

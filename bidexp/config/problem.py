@@ -12,7 +12,7 @@ from bidexp.interfaces import BudgetRequest
 from bidexp.source import digest, file_digest
 
 if TYPE_CHECKING:
-    from bidexp.config.build import ArmJob, AuctionJob
+    from bidexp.config.jobs import AnyJob
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,16 @@ class Problem:
         return digest(identity(asdict(self)).encode())
 
 
-def state_problem(config: JobConfig, job: "AuctionJob | ArmJob") -> Problem:
-    from bidexp.config.build import ArmJob  # loads numba, which readers of results do without
+def state_problem(config: JobConfig, job: "AnyJob") -> Problem:
+    from bidexp.config.jobs import AuctionJob  # loads numba, which readers of results do without
 
     size = job.size
     files = job.env.files()
     settings = job.env.world(config.values["env"])
     env = {key: _by_content(value, files) for key, value in settings.items()}
     worlds: Config = {"env": env, "seed": size.seed, "repeats": size.repeats}
-    if isinstance(job, ArmJob):
-        budget: Config = {"total": job.instance.budget, "overspends": job.policy.overspends}
-        return Problem(worlds, [budget], job.env.objective, job.env.baseline(True), "repeats")
+    if not isinstance(job, AuctionJob):
+        return Problem(worlds, [job.budget], job.objective, job.env.baseline(True), "repeats")
 
     budgets = [_cap(learner.budget.allowance(), job.steps) for learner in job.learners]
     baseline = job.env.baseline(any(budgets))

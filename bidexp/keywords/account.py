@@ -1,116 +1,131 @@
-"""An advertiser's keyword table: read and checked, with a prior fitted across its keywords."""
+"""An advertiser's keywords, with all that the methods assume about them."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import betaln, expit, logit
 
 from bidexp.interfaces import Array, InputError
-from bidexp.tables.columns import Column, Layout
-from bidexp.tables.reader import Table, read_table
+from bidexp.keywords.prior import Prior
 
-MOST_KEYWORDS = 200_000
-COLUMNS = {
-    "keyword": Column(("keyword", "keywords", "search keyword", "keyword text"), "text"),
-    "clicks": Column(("clicks",), "whole"),
-    "conversions": Column(("conversions", "conv")),
-    # Not a bare "cost", which in an ads console is the total.
-    "cost_per_click": Column(("cost per click", "cpc", "avg cpc", "average cpc", "cost / click")),
-    "value": Column(("value per conversion", "value", "value / conv"), required=False),
-}
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: An account with less than this cannot say what its keywords' rates are like.
+_LEAST_CLICKS, _LEAST_CONVERSIONS = 30, 2
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Account:
     """Each array is [keyword]."""
 
-    keywords: list[str]
     clicks: Array
-    conversions: Array
-    costs: Array
-    values: Array | None
-    notes: list[str]  # what was assumed
+    conversions: Array  # at most the clicks
+    costs: Array  # of a click
+    values: Array | None  # of a conversion
+    open: Array  # whether clicks may be bought on it
+    prior: Prior
+
+    @cached_property
+    def hits(self) -> Array:
+        """The posterior is Beta(hits, misses)."""
+        return np.asarray(self.conversions + self.prior.rate * self.prior.clicks)
+
+    @cached_property
+    def misses(self) -> Array:
+        return np.asarray(self.clicks + self.prior.clicks - self.hits)
+
+    @cached_property
+    def rates(self) -> Array:
+        return np.asarray(self.hits / (self.hits + self.misses))
+
+    @property
+    def scant(self) -> bool:
+        """Whether its prior was fitted to next to nothing."""
+        few = self.clicks.sum() < _LEAST_CLICKS or self.conversions.sum() < _LEAST_CONVERSIONS
+        return bool(few and len(self.prior.chances) > 1)
+
+    def profits(self, rates: Array) -> Array:
+        """Of one click, at these `rates` [..., keyword]."""
+        assert self.values is not None
+        return np.asarray(self.values * rates - self.costs)
 
 
-def read_account(
-    path: Path, names: dict[str, str], layout: Layout, default_cost: float | None
-) -> Account:
-    wanted = COLUMNS | {key: Column((name,), COLUMNS[key].kind) for key, name in names.items()}
-    table, notes = _without_totals(read_table(path, wanted, layout, MOST_KEYWORDS))
-    clicks, conversions, costs = (
-        table.numbers[key] for key in ("clicks", "conversions", "cost_per_click")
-    )
-    table.require("keyword", (table.text["keyword"] != "").to_numpy(), "is not a keyword")
-    for key, numbers in table.numbers.items():
-        table.require(key, ~(numbers < 0), "is negative")
-    table.require("clicks", ~np.isnan(clicks) | ~(conversions > 0), "is blank beside conversions")
-    table.require("conversions", ~np.isnan(conversions) | ~(clicks > 0), "is blank beside clicks")
-    clicks = np.nan_to_num(clicks)
-    conversions = np.nan_to_num(conversions)
-    table.require("conversions", conversions <= clicks, "is more than the clicks")
-    priced = costs > 0
-    table.require("cost_per_click", priced | (clicks == 0), "must be above zero beside clicks")
-    if not priced.all():
-        if default_cost is None and not priced.any():
-            raise InputError(f"{path} gives no cost per click; set env.default_cost")
-        cost = default_cost or float(np.median(costs[priced]))
-        source = "env.default_cost" if default_cost else "the median of the others"
-        notes.append(
-            f"Untested keywords with no cost ({(~priced).sum()}) take {cost:.4g}, {source}."
+@dataclass(frozen=True)
+class Assumed:
+    """A column with its gaps filled, and a sentence for each assumption."""
+
+    figures: Any
+    notes: list[str]
+
+
+def costs_of(keywords: "pd.DataFrame", default: float | None) -> Assumed:
+    costs = keywords["cost_per_click"]
+    unknown = costs.isna()
+    if not unknown.any():
+        return Assumed(costs.to_numpy(), [])
+    if default is None and unknown.all():
+        raise InputError("env.default_cost: the file gives no cost of a click, so set this")
+    cost = default or float(costs.median())
+    source = "env.default_cost" if default else "the median of the others"
+    note = f"Keywords with no cost yet ({unknown.sum():,}) take {cost:.4g} a click, {source}."
+    return Assumed(costs.fillna(cost).to_numpy(), [note])
+
+
+def value_kind(
+    keywords: "pd.DataFrame", value: float | None, margin: float | None
+) -> Literal["profit", "revenue"] | None:
+    """What is known of a conversion's worth."""
+    if margin is not None and not {"value", "revenue"} & set(keywords):
+        raise InputError(
+            "env.margin: the file has no revenue to take a share of; "
+            "give the profit on a conversion in env.value alone"
         )
-        costs = np.where(priced, costs, cost)
-    values = table.numbers.get("value")
-    if values is not None:
-        # A console shows no value, or zero, for a keyword that has yet to convert.
-        table.require(
-            "value", ~np.isnan(values) | (conversions == 0), "is blank beside conversions"
-        )
-        unknown = ~(values > 0) & (conversions == 0)
-        table.require("value", ~unknown | ~unknown.all(), "is no value, and no other row has one")
-        if unknown.any():
-            value = float(np.median(values[~unknown]))
-            count = unknown.sum()
-            notes.append(f"Keywords with no value ({count}) take {value:.4g}, the others' median.")
-            values = np.where(unknown, value, values)
-    return Account(table.text["keyword"].tolist(), clicks, conversions, costs, values, notes)
+    if "value" in keywords or value is not None or margin is not None:
+        return "profit"
+    return "revenue" if "revenue" in keywords else None
 
 
-def fit_prior(clicks: Array, conversions: Array) -> tuple[float, float]:
-    """The mean rate and the weight in clicks of the most probable Beta prior.
-
-    The hyperprior of Gelman et al. (2013, section 5.3) keeps both finite on little data.
-    """
-
-    def loss(point: Array) -> float:
-        rate = expit(point[0])
-        weight = np.exp(point[1])
-        hits = rate * weight
-        misses = (1 - rate) * weight
-        evidence = betaln(hits + conversions, misses + clicks - conversions) - betaln(hits, misses)
-        return float(2.5 * point[1] - np.log(hits * misses) - evidence.sum())
-
-    pooled = (conversions.sum() + 1) / (clicks.sum() + 2)
-    start = [logit(pooled), np.log(2 / pooled)]
-    bounds = [(-15, 15), (np.log(2), 15)]
-    best = minimize(loss, start, method="Nelder-Mead", bounds=bounds, tol=1e-7).x
-    return float(expit(best[0])), float(np.exp(best[1]))
+def values_of(keywords: "pd.DataFrame", value: float | None, margin: float | None) -> Assumed:
+    """Of one conversion. `value` serves wherever the file has no profit."""
+    if value_kind(keywords, value, margin) is None:
+        return Assumed(None, [])
+    column = "value" if "value" in keywords else "revenue"
+    if column not in keywords or (column == "revenue" and margin is None and value is not None):
+        unused = " The file's revenue is not used, since env.margin is not set."
+        note = f"A conversion earns {value:.6g}, from env.value." + unused * (column in keywords)
+        return Assumed(np.full(len(keywords), value), [note])
+    values = keywords[column] * (margin or 1)
+    notes = [] if margin is None else [f"Profit is {margin:.4g} of the revenue, from env.margin."]
+    if (unknown := values.isna()).any():
+        filler = value or float(values.median())
+        source = "env.value" if value else "the others' median"
+        notes.append(f"Keywords with no value yet ({unknown.sum():,}) take {filler:.4g}, {source}.")
+        values = values.fillna(filler)
+    return Assumed(values.to_numpy(), notes)
 
 
-def _without_totals(table: Table) -> tuple[Table, list[str]]:
-    """Consoles add rows of totals, which would otherwise pass for a well-tested keyword."""
-    labels = table.text["keyword"]
-    clicks = np.nan_to_num(table.numbers["clicks"])
-    totals = np.array(labels.str.match(r"(grand )?totals? ?:", case=False), bool)
-    sums = (2 * clicks == clicks[~totals].sum()) & (clicks > 0)
-    named = labels.str.fullmatch(r"(grand )?totals?|sum|summe|gesamt|", case=False).to_numpy(bool)
-    totals |= named & sums
-    if not totals.any():
-        return table, []
-    if totals.all():
-        raise InputError(f"{table.path} has totals but no keywords")
-    numbers = {key: column[~totals] for key, column in table.numbers.items()}
-    rows = ", ".join(map(str, table.text.index[totals]))
-    kept = replace(table, text=table.text[~totals], numbers=numbers)
-    return kept, [f"Rows of totals were left out: {rows}."]
+def open_keywords(keywords: "pd.DataFrame") -> Assumed:
+    """Stopped keywords count towards the prior, and get no clicks."""
+    status = keywords["status"]
+    enabled = (status == "enabled").to_numpy()
+    if enabled.all():
+        return Assumed(enabled, [])
+    counts = ", ".join(f"{n:,} {name}" for name, n in status[~enabled].value_counts().items())
+    if enabled.any():
+        return Assumed(enabled, [f"Stopped keywords ({counts}) only inform the prior."])
+    if (status == "removed").all():
+        raise InputError("env.path: every keyword in the file is removed")
+    note = f"No keyword is running ({counts}). This is advice for restarting them."
+    return Assumed((status != "removed").to_numpy(), [note])
+
+
+def excess_conversions(keywords: "pd.DataFrame") -> Iterator[str]:
+    over = keywords.loc[keywords["conversions"] > keywords["clicks"], "keyword"].tolist()
+    if over:
+        names = ", ".join(over[:_MOST_NAMED])
+        more = f" and {len(over) - _MOST_NAMED:,} more" * (len(over) > _MOST_NAMED)
+        yield f"Conversions exceed clicks for {names}{more}. The model counts one a click at most."

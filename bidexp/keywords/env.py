@@ -1,21 +1,18 @@
 """Arms to test and then commit to: given outright, or an advertiser's keywords."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from bidexp.interfaces import Array, InputError
 from bidexp.keywords import relaxation
+from bidexp.keywords.advice import next_clicks
 from bidexp.keywords.arms import Arm, ArmEnv, Instance
+from bidexp.keywords.own_account import OwnAccount
 from bidexp.settings import Count, Positive, Real, settings
-from bidexp.tables.source import TableSource
-
-if TYPE_CHECKING:
-    from bidexp.keywords.account import Account
 
 #: Buying nothing: a sure profit of zero, which cannot be tested.
 _NOTHING = Arm((0.0,), (1.0,), np.inf)
@@ -35,26 +32,27 @@ class GivenArm:
 
 
 @settings
-class Keywords(ArmEnv, TableSource):
+class Keywords(ArmEnv, OwnAccount):
     arms: Annotated[list[GivenArm], Field(min_length=1)] | None
-    names: dict[Literal["keyword", "clicks", "conversions", "cost_per_click", "value"], str | None]
-    default_cost: Positive | None
-    prior_rate: Annotated[float, Field(gt=0, lt=1)] | None
-    prior_clicks: Positive | None
     batch: Annotated[float, Field(gt=0, le=1)]
 
     def __post_init__(self) -> None:
         if self.path is None and self.arms is None:
-            raise InputError("env.path: give a keyword table, or list the arms in env.arms")
-        if (self.prior_rate is None) != (self.prior_clicks is None):
-            raise InputError("env.prior_rate: give it together with env.prior_clicks")
+            raise InputError("env.path: give a keyword report, or list the arms in env.arms")
+        super().__post_init__()
 
     def offers(self) -> frozenset[str]:
-        return frozenset({"arms", "worlds"})
+        return frozenset({"arms", "account", "worlds"})
 
     def world(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The size of the advised batch leaves the arms as they are."""
-        return {key: value for key, value in settings.items() if key != "batch"}
+        """The size of the advised batch leaves the arms as they are.
+
+        Settings of a report are left out without one, so that given arms stay the same worlds.
+        """
+        ignored = {"batch"} if self.path else {"batch", "value", "margin", "horizon"}
+        world = {key: value for key, value in settings.items() if key not in ignored}
+        unset = {key for key in ("cost", "revenue") if not self.names.get(key)}
+        return world | {"names": {k: name for k, name in self.names.items() if k not in unset}}
 
     def files(self) -> Sequence[Path]:
         return [self.path] if self.path else []
@@ -73,28 +71,18 @@ class Keywords(ArmEnv, TableSource):
         today = max(arm.mean for arm in instance.kinds)
         if not self.path:
             return {"no_exploration": today}
-        account = self._account
-        (rate, weight) = self._prior
-        clicks = allot(Instance(instance.arms, instance.budget * self.batch))
-        source = "given" if self.prior_rate else "fitted across keywords"
-        prior = f"The prior, {source}, is a rate of {rate:.3%} that weighs as {weight:.4g} clicks."
-        count = len(account.keywords)
-        means = [arm.mean for arm in instance.arms]
-        rates = (account.conversions + rate * weight) / (account.clicks + weight)
-        advice = {
-            "keyword": account.keywords,
-            "next_clicks": clicks[:count].tolist(),
-            "next_spend": np.round(clicks[:count] * account.costs, 10).tolist(),
-            "cost_per_click": account.costs.tolist(),
-            "rate": rates.tolist(),
-        } | ({} if account.values is None else {"profit_per_click": means[:count]})
-        leader = int(np.argmax(means))
-        return {
+        account = self.account
+        allotted = allot(Instance(instance.arms, instance.budget * self.batch))
+        arms = np.flatnonzero(account.open)
+        clicks = np.zeros(len(account.open), np.int64)
+        clicks[arms] = allotted[: len(arms)]
+        advice = self.read_columns() | next_clicks(account, clicks)
+        leader = int(np.argmax([arm.mean for arm in instance.arms]))
+        return self.read_facts() | {
             "no_exploration": today,
             "advice": advice,
-            "commit": account.keywords[leader] if leader < count else None,
-            "gain": max(expected_best(instance.arms, clicks) - today, 0.0),
-            "notes": [prior, *account.notes],
+            "commit": advice["keyword"][arms[leader]] if leader < len(arms) else None,
+            "gain": max(expected_best(instance.arms, allotted) - today, 0.0),
         }
 
     def _given(self) -> list[Arm]:
@@ -108,37 +96,15 @@ class Keywords(ArmEnv, TableSource):
 
     def _from_table(self) -> list[Arm]:
         """Without values the reward is a conversion. With them, it is a click's profit."""
-        account = self._account
-        (rate, weight) = self._prior
-        hits = account.conversions + rate * weight
-        priors = np.column_stack([account.clicks + weight - hits, hits])
-        rewards = np.tile([0.0, 1.0], (len(hits), 1))
+        account = self.account
+        priors = np.column_stack([account.misses, account.hits])
+        rewards = np.tile([0.0, 1.0], (len(priors), 1))
         if account.values is not None:
-            rewards = rewards * account.values[:, None] - account.costs[:, None]
-        rows = zip(rewards.tolist(), priors.tolist(), account.costs.tolist(), strict=True)
+            rewards = account.profits(rewards.T).T
+        columns = (column[account.open].tolist() for column in (rewards, priors, account.costs))
+        rows = zip(*columns, strict=True)
         arms = [Arm(tuple(reward), tuple(prior), cost) for reward, prior, cost in rows]
         return arms if account.values is None else [*arms, _NOTHING]
-
-    @cached_property
-    def _account(self) -> "Account":
-        from bidexp.keywords.account import read_account  # loads pandas
-
-        assert self.path is not None
-        names = {str(key): name for key, name in self.names.items() if name}
-        return read_account(self.path, names, self.layout, self.default_cost)
-
-    @cached_property
-    def _prior(self) -> tuple[float, float]:
-        from bidexp.keywords.account import fit_prior
-
-        if self.prior_rate and self.prior_clicks:
-            return self.prior_rate, self.prior_clicks
-        if not self._account.clicks.any():
-            raise InputError(
-                f"{self.path} has no clicks to fit a prior to; "
-                "set env.prior_rate and env.prior_clicks"
-            )
-        return fit_prior(self._account.clicks, self._account.conversions)
 
 
 def expected_best(arms: Sequence[Arm], plays: Array) -> float:

@@ -4,7 +4,7 @@ from bidexp.analysis.analyse import advised, analyse
 from bidexp.analysis.results import Results
 from bidexp.command import CommandResult
 from bidexp.store.folder import Folder
-from bidexp.store.spreadsheet import write_csv
+from bidexp.store.spreadsheet import write_csv, write_workbook
 
 
 def publish(folder: Folder) -> CommandResult:
@@ -17,6 +17,8 @@ def publish(folder: Folder) -> CommandResult:
     for _, advice in advised(results):
         for one in advice:
             write_csv(one.frame, folder.path / f"{one.name}.csv")
+            if one.name == "advice":
+                write_workbook(one.frame, folder.path / "advice.xlsx")
     findings = analyse(results)
     write_report(folder, findings, figures(results))
     lines = [f"Results: {folder.path}", f"Report:  {folder.path / 'report.html'}"]

@@ -10,9 +10,9 @@ import pandas as pd
 
 from bidexp.interfaces import Array, Auctions, Brief, InputError, Rule, Run
 from bidexp.models.guess import as_guess
-from bidexp.source import data_files
 from bidexp.tables.contexts import Contexts, make_contexts
 from bidexp.tables.log_rows import Request, Rows, read_rows
+from bidexp.tables.reader import file_version
 
 #: This many equal rows in a row are the same auctions.
 _MATCHED_ROWS = 50
@@ -123,9 +123,7 @@ def _starts_within(part: Array, whole: Array) -> bool:
 
 def read_log(path: Path, request: Request, train_path: Path | None = None) -> Log:
     paths = tuple(one.resolve() for one in (path, train_path) if one)
-    files = [file.stat() for one in paths for file in data_files(one) if file.exists()]
-    version = tuple((file.st_mtime_ns, file.st_ctime_ns, file.st_size) for file in files)
-    return _read_log(paths, request, version)
+    return _read_log(paths, request, file_version(*paths))
 
 
 @lru_cache(maxsize=2)

@@ -8,6 +8,9 @@ from typing import Any, Literal
 
 from bidexp.interfaces import InputError
 
+#: How far down the header may lie, below titles and empty rows.
+HEAD_LINES = 50
+
 
 @dataclass(frozen=True)
 class Column:
@@ -34,6 +37,19 @@ def plain(heading: Any) -> str:
     return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", str(heading).casefold())
 
 
+def find_header(path: Path, rows: Sequence[Sequence[str]], wanted: Mapping[str, Column]) -> int:
+    """The first of the rows that names the most of the wanted columns."""
+    known = {plain(name) for column in wanted.values() for name in column.names} - {""}
+    matches = [len(known & set(map(plain, row))) for row in rows]
+    if not any(matches):
+        names = ", ".join(column.names[0] for column in wanted.values() if column.required)
+        raise InputError(
+            f"{path} has no header with {names}: map other headings with env.names, "
+            "or give those of a file without any in env.columns"
+        )
+    return matches.index(max(matches))
+
+
 def locate(path: Path, wanted: Mapping[str, Column], names: Sequence[str]) -> dict[str, int]:
     """Each wanted column's position among the file's headings."""
     places = {}
@@ -57,4 +73,11 @@ def refuse_long(path: Path, rows: int, most_rows: int) -> None:
 
 
 def _positions(spelling: str, names: Sequence[str]) -> list[int]:
-    return [place for place, name in enumerate(names) if plain(name) == plain(spelling)]
+    """`Conversions` wins over `Conversions (by conv. time)`, unless that is what is asked for."""
+    alike = [place for place, name in enumerate(names) if plain(name) == plain(spelling)]
+    exact = [place for place in alike if _letters(names[place]) == _letters(spelling)]
+    return exact or alike
+
+
+def _letters(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())

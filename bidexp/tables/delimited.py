@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,10 +13,17 @@ import pandas as pd
 import pyarrow as pa
 
 from bidexp.interfaces import InputError
-from bidexp.tables.columns import Column, Layout, locate, plain, refuse_long
+from bidexp.tables.columns import (
+    HEAD_LINES,
+    Column,
+    Layout,
+    find_header,
+    locate,
+    plain,
+    refuse_long,
+)
 
-#: How far down the header may lie, below titles and empty rows.
-_HEAD_BYTES, _HEAD_LINES = 1 << 18, 50
+_HEAD_BYTES = 1 << 18
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 
 
@@ -31,7 +38,7 @@ class DelimitedFile:
             head = stream.read(_HEAD_BYTES)
         self._encoding = layout.encoding or json.detect_encoding(head)
         # The head may end inside a character. The full read is the strict one.
-        lines = re.split("\r\n|\r|\n", head.decode(self._encoding, "replace"))[:_HEAD_LINES]
+        lines = re.split("\r\n|\r|\n", head.decode(self._encoding, "replace"))[:HEAD_LINES]
         self._skipped, self.separator, self.headings = _find_header(
             path, lines, wanted, layout.columns
         )
@@ -56,7 +63,7 @@ class DelimitedFile:
         for cells in self._chunks(quoting):
             if (wide := cells[width] != "").any():
                 _refuse_wide(self._path, wide.idxmax(), width)
-            refuse_long(self._path, cells.index.max() - _HEAD_LINES, most_rows)
+            refuse_long(self._path, cells.index.max() - HEAD_LINES, most_rows)
             cells = cells[(cells != "").any(axis=1)]
             text = cells[list(places.values())].set_axis(list(places), axis=1)
             open_ended = text[cells[last] == ""]
@@ -66,24 +73,29 @@ class DelimitedFile:
             self._refuse_short(unfinished, last + 1, quoting)
         return pd.concat(kept) if kept else pd.DataFrame()
 
+    @contextmanager
+    def _body(self) -> Iterator[io.TextIOWrapper]:
+        """The lines below the header. pandas' own skipping loses one where lines end in CR."""
+        with io.TextIOWrapper(pa.input_stream(self._path), self._encoding) as file:
+            for _ in range(self._skipped):
+                file.readline()
+            yield file
+
     def _chunks(self, quoting: int) -> Iterator[pd.DataFrame]:
         width = len(self.headings)
-        chunks = pd.read_csv(
-            self._path,
-            sep=r"\s+" if self.separator == " " else self.separator,
-            encoding=self._encoding,
-            skiprows=self._skipped,
-            header=None,
-            names=range(width + 1),  # one spare, for a separator at the end of each row
-            dtype="str",
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            quoting=quoting,
-            chunksize=250_000,
-        )
+        options = {
+            "sep": r"\s+" if self.separator == " " else self.separator,
+            "header": None,
+            "names": range(width + 1),  # one spare, for a separator at the end of each row
+            "dtype": "str",
+            "na_filter": False,
+            "skip_blank_lines": False,
+            "skipinitialspace": True,
+            "quoting": quoting,
+            "chunksize": 250_000,
+        }
         try:
-            with chunks:
+            with self._body() as file, pd.read_csv(file, **options) as chunks:
                 for chunk in chunks:
                     if not isinstance(chunk.index, pd.RangeIndex):
                         _refuse_wide(self._path, self._skipped + 1, width)
@@ -92,16 +104,15 @@ class DelimitedFile:
                     yield chunk.apply(lambda cells: cells.str.strip())
         except pd.errors.ParserError as error:
             if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-                raise _OpenQuote(f"row {int(found[1]) + 1}") from error
+                raise _OpenQuote(f"row {self._skipped + int(found[1]) + 1}") from error
+            if found := re.search(r"fields in line (\d+)", str(error)):
+                _refuse_wide(self._path, self._skipped + int(found[1]), width)
             raise
 
     def _check_quotes(self, chunk: pd.DataFrame) -> None:
         """A cell may hold line breaks. With a whole row of separators too, it swallowed rows."""
         for _, cells in chunk.items():
-            # Two plain searches take under half the time of one pattern.
-            line_feed = cells.str.contains("\n", regex=False)
-            carriage_return = cells.str.contains("\r", regex=False)
-            broken = cells[line_feed | carriage_return]
+            broken = cells[cells.str.contains("\n", regex=False)]
             swallowed = broken.str.count(re.escape(self.separator)) >= len(self.headings) - 1
             if swallowed.any():
                 raise _OpenQuote(f"row {swallowed.idxmax()}")
@@ -110,8 +121,7 @@ class DelimitedFile:
         """pandas pads a short row, whose later cells have then moved to the left."""
         if self.separator == " ":
             _refuse_narrow(self._path, min(rows), width)
-        with io.TextIOWrapper(pa.input_stream(self._path), self._encoding, newline="") as file:
-            lines = islice(file, self._skipped, None)
+        with self._body() as lines:
             reader = csv.reader(
                 lines,
                 delimiter=self.separator,
@@ -147,18 +157,11 @@ def _find_header(
                 _refuse_data_above(path, lines[:number], len(given))
                 return number + repeated, separator, given
         raise InputError(f"{path}: no row has the {len(given)} columns that env.columns names")
-    known = {plain(name) for column in wanted.values() for name in column.names}
-
-    def matches(split: tuple[int, str, list[str]]) -> int:
-        return len(known & set(map(plain, split[2])))
-
-    number, separator, cells = best = max(_splits(lines), key=matches, default=(0, "", []))
-    if not matches(best):
-        names = ", ".join(column.names[0] for column in wanted.values() if column.required)
-        raise InputError(
-            f"{path} has no header with {names}: map other headings with env.names, "
-            "or give those of a file without any in env.columns"
-        )
+    # Beside another separator, spaces only part the words of a heading.
+    splits = [
+        one for one in _splits(lines) if one[1] != " " or not re.search("[\t;,|]", lines[one[0]])
+    ]
+    number, separator, cells = splits[find_header(path, [cells for *_, cells in splits], wanted)]
     return number + 1, separator, cells
 
 

@@ -95,8 +95,8 @@ def in_plain_units(table: Table) -> tuple[dict[str, Array], dict[str, int]]:
     return columns, divisors
 
 
-def describe(table: Table, divisors: Mapping[str, int], headings: Sequence[str]) -> str:
-    """How many rows were read, and which of the file's `headings` was taken for what."""
+def describe(table: Table, divisors: Mapping[str, int]) -> str:
+    """How many rows were read, and which column was taken for what."""
     roles = {
         "click": "the outcome",
         "pctr": "the predicted rate",
@@ -110,7 +110,7 @@ def describe(table: Table, divisors: Mapping[str, int], headings: Sequence[str])
         scaled = f", divided by {divisors[key]:,}" if divisors.get(key, 1) != 1 else ""
         taken.append(f'"{heading}" as {role}{scaled}')
     said = f"Read {len(table.text):,} rows of {table.path.name}: {'; '.join(taken)}."
-    unused = [f'"{one}"' for one in headings if one and one not in table.headings.values()]
+    unused = [f'"{one}"' for one in table.unused]
     if len(unused) > _MOST_UNUSED:
         unused[_MOST_UNUSED:] = [f"{len(unused) - _MOST_UNUSED:,} more"]
     return f"{said} Not used: {', '.join(unused)}." if unused else said

@@ -1,5 +1,6 @@
 """One log file's rows: read, checked, and put in the order of time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -17,7 +18,7 @@ from bidexp.tables.log_columns import (
     in_plain_units,
     named_columns,
 )
-from bidexp.tables.reader import Table, read_headings, read_table
+from bidexp.tables.reader import Table, read_table
 from bidexp.tables.times import Times, read_times
 
 MOST_ROWS = 50_000_000
@@ -53,23 +54,27 @@ def read_rows(path: Path, request: Request) -> Rows:
     names = dict(request.names)
     if "value" in map(plain, (*request.features, *request.categories)):
         names.setdefault("value", False)
-    headings = read_headings(path, named_columns(names), request.layout)
-    wanted = choose_columns(path, headings, names)
-    wanted |= {f"feature {name}": Column((name,)) for name in request.features}
-    wanted |= {f"category {name}": Column((name,), "text") for name in request.categories}
-    table = read_table(path, wanted, request.layout, MOST_ROWS)
+    features = {f"feature {name}": Column((name,)) for name in request.features}
+    levels = {f"category {name}": Column((name,), "text") for name in request.categories}
+
+    def choose(headings: Sequence[str]) -> dict[str, Column]:
+        return choose_columns(path, headings, names) | features | levels
+
+    table = read_table(path, named_columns(names), choose, request.layout, MOST_ROWS)
     numbers, divisors = in_plain_units(table)
     _refuse_leaks(table)
     _check_ranges(table, numbers)
     numbers |= _own_bids(table, numbers)
     for key in numbers.keys() - {"price", "value"}:
         table.require(key, ~np.isnan(numbers[key]), "is blank")
-    categories = {key: table.text[key].array for key in wanted if key.startswith("category ")}
+    categories = {key: table.text[key].array for key in levels}
     columns = pd.DataFrame(numbers | categories, index=table.text.index, copy=False)
 
     times, time_fault = _times(table, request, asked=bool(names.get("time")))
-    used = {key: name for key, name in table.headings.items() if key != "time" or times}
-    description = describe(replace(table, headings=used), divisors, headings)
+    if time_fault:
+        used = {key: name for key, name in table.headings.items() if key != "time"}
+        table = replace(table, headings=used, unused=[*table.unused, table.headings["time"]])
+    description = describe(table, divisors)
     if times is not None:
         columns["day"] = times.day
         if (times.instant[1:] < times.instant[:-1]).any():

@@ -12,6 +12,7 @@ from bidexp.testing import check_contract
 CONF = Path(__file__).parents[2] / "conf"
 GROUPS = ("method", "env", "allocator", "bidder", "exploration", "budget")
 KEYWORD_METHODS = [p.stem for p in CONF.glob("method/*") if "keywords" in p.read_text()]
+ACCOUNT_METHODS = [p.stem for p in CONF.glob("exploration/*") if "keep_pause" in p.read_text()]
 ARMS = "env.arms=[{rewards:[0,1],prior:[1,1],copies:5}]"
 OPTIONS = sorted(f"{group}={p.stem}" for group in GROUPS for p in (CONF / group).glob("*.yaml"))
 
@@ -25,6 +26,8 @@ def company(tmp_path_factory):
 
     def needed(option):
         group, name = option.split("=")
+        if name in ACCOUNT_METHODS or name == "accounts":
+            return "method=keep_pause env=accounts env.shape=small budget.total=40"
         if name in KEYWORD_METHODS or name == "keywords":
             return f"method=kg_star budget.total=4 {ARMS}"
         return {
@@ -60,6 +63,8 @@ def test_every_shipped_experiment_runs(tmp_path, name):
         "multi_bidding": "exploration.c_opt=[0.5,1] exploration.c_over=1",
         "tune": "hydra.sweeper.n_trials=3 hydra.sweeper.holdout.repeats=2",
         "budgeted": "budget.total=2,4",
+        "accounts": "env.shape=small,retail",
+        "my_account": f"env.path={CONF.parent / 'examples' / 'keywords.csv'}",
         "pacing": "budget.share=0.5,0.25",
         "schedule": "allocator.training.steps=1 exploration.c_opt=0",
     }
@@ -71,6 +76,8 @@ def test_every_shipped_experiment_runs(tmp_path, name):
         "multi_bidding": "markets.png",
         "tune": "search.png",
         "budgeted": "values.png",
+        "accounts": "cells.tex",
+        "my_account": "advice.xlsx",
         "pacing": "bound.png",
         "schedule": "cells.tex",
     }
@@ -107,7 +114,7 @@ def test_every_shipped_experiment_runs(tmp_path, name):
         ("resume=nowhere", "is not a result folder"),
         ("budget=hard", "budget.total: give either this or budget.share"),
         ("exploration=kg_star", "exploration=kg_star needs env=keywords, so it does not fit"),
-        ("method=kg_star budget.total=5", "env.path: give a keyword table"),
+        ("method=kg_star budget.total=5", "env.path: give a keyword report"),
         (f"method=kg_star {ARMS} budget.total=5 bidder=dm", "bidder=dm needs an auction market"),
         (f"method=kg_star {ARMS} budget=none", "exploration=kg_star needs a budget"),
         (f"method=kg_star {ARMS} budget.share=0.5", "budget=hard needs a market whose optimal"),

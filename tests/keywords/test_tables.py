@@ -1,13 +1,13 @@
 import gzip
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import bidexp
 from bidexp.interfaces import InputError
-from bidexp.keywords.account import fit_prior, read_account
+from bidexp.keywords.account import costs_of
 from bidexp.tables.columns import Layout
+from bidexp.tables.keyword_report import read_report
 
 HEADER = "keyword,clicks,conversions,cost per click\n"
 CLEAN = HEADER + 'red shoes,1200,30,0.5\n"靴, 赤",40,2,1.25\nNA,0,0,\n'
@@ -15,6 +15,10 @@ SAVED = {
     "semicolons": "Keyword;Clicks;Conversions;Avg. CPC\r\nred shoes;1.200;30;0,50 €\r\n"
     "靴, 赤;40;2;1,25 €\r\nNA;0;0; --\r\n",
     "title": 'Keyword report\n"1 May, 2026"\n\n' + CLEAN.replace("keyword,", "KEYWORD,"),
+    "old Macs": ("title\n\n" + CLEAN).replace("\n", "\r"),
+    "padded": "Keyword \tKeyword state \tClicks \tConversions \tAvg. CPC \n"
+    "red shoes\t\t1200\t30\t0.5\n"
+    "靴, 赤\t\t40\t2\t1.25\nNA\t\t0\t0\t\n",
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
     "tabs": "keyword\tcost_per_click (USD)\tother\tconv.\tclicks\n"
     "red shoes\t$0.50\tx\t30.00\t1,200\n"
@@ -26,9 +30,9 @@ SAVED = {
 def read(path, content, layout=None, encoding="utf-8", **names):
     if content is not None:
         path.write_bytes(content.encode(encoding))
-    account = read_account(path, names, layout or Layout(), None)
-    columns = account.clicks, account.conversions, account.costs
-    return account.keywords, *(column.tolist() for column in columns)
+    rows = read_report(path, names, layout or Layout()).keywords
+    columns = rows.keyword, rows.clicks, rows.conversions, costs_of(rows, None).figures
+    return tuple(column.tolist() for column in columns)
 
 
 EXPECTED = (["red shoes", "靴, 赤", "NA"], [1200, 40, 0], [30, 2, 0], [0.5, 1.25, 0.875])
@@ -51,16 +55,20 @@ def test_other_containers_and_headings(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (HEADER + "a,5,1,1\n\nb,3,4,1\n", "row 4, column conversions: '4' is more than the clicks"),
+        (HEADER + "a,5,1,1\n\n,3,1,1\nb,1,0,1\n", "row 4, column keyword: '' is not a keyword"),
         ("title\n" + HEADER + "a,5,1,-1\n", "row 3, column cost per click: '-1' is negative"),
         (HEADER + "a,many,1,1\n", "row 2, column clicks: 'many' is not a whole number"),
         (HEADER + "a,5.5,1,1\n", "'5.5' is not a whole number"),
         (HEADER + "a,5,1,\n", "row 2, column cost per click"),
         (HEADER + "a,5,,1\n", "is blank beside clicks"),
         (HEADER + "a,5,1,1\nb,c,5,1,1\n", "row 3: it has more cells"),
-        (HEADER + "a,5,1,1\nb,c,d,5,1,1\n", "line 3"),
+        (HEADER + "a,5,1,1\nb,c,d,5,1,1\n", "row 3: it has more cells"),
         (HEADER.replace(",", ";") + "a;5;1;1.250\n", "may hold a decimal mark or thousands"),
-        (HEADER.replace("cost per click", "Cost") + "a,5,1,1\n", "set env.names.cost_per_click"),
+        (HEADER.replace(" per click", "") + "a,5,1,1\nb,500,9,1.2\n", "does not grow with"),
+        (HEADER.replace("cost per click", "Max. CPC") + "a,5,1,1\n", "has no cost column"),
+        (HEADER + "a,5,1,1\nb,4,0,1\nTotal: all,7,1,1\n", "add up to 9 in clicks, but its total"),
+        (HEADER.replace("\n", ",currency\n") + "a,5,1,1,USD\nb,4,0,1,EUR\n", "'EUR' is not USD"),
+        (HEADER + "a,5,1,1\nb,4,0,1\nTotal,7,1,1\n", "its total in row 4 has 7"),
         (HEADER, "has no rows"),
         ("", "has no header"),
     ],
@@ -76,13 +84,6 @@ def test_ambiguity_is_settled_by_an_option(tmp_path):
         read(tmp_path / "k.csv", content, encoding="cp1252")
     layout = Layout(decimal=",", encoding="cp1252")
     assert read(tmp_path / "k.csv", None, layout) == (["café"], [5], [1], [1250])
-
-
-def test_the_fitted_prior_recovers_the_true_one():
-    rng = np.random.default_rng(0)
-    clicks = rng.integers(0, 500, 5000)
-    rate, weight = fit_prior(clicks, rng.binomial(clicks, rng.beta(2, 98, 5000)))
-    assert rate == pytest.approx(0.02, rel=0.05) and weight == pytest.approx(100, rel=0.1)
 
 
 def advise(tmp_path, content):
