@@ -17,7 +17,7 @@ _EXPORTS = {
         *("Auctions", "Bids", "Brief", "Cap", "Choice", "Estimate", "Feedback", "Quote", "Score"),
         *("Allowance", "BudgetRequest", "Run", "choose", "highest", "pick"),
     ),
-    "bidexp.market.mechanism": ("settle",),
+    "bidexp.market.mechanism": ("Mechanism", "settle"),
     "bidexp.metrics": ("Metric",),
     "bidexp.testing": ("check_contract",),
 }

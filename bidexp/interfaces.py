@@ -19,6 +19,8 @@ from bidexp.streams import Streams
 
 Array = NDArray[Any]
 Rule = Literal["first_price", "second_price"]
+#: What a bidder is told of the least winning bid.
+Reveal = Literal["none", "price"]
 #: What a budget caps: all that is paid, or what is paid above the bid without exploration.
 Covers = Literal["spend", "exploration"]
 #: The conversion rate that Park (2023) starts from.
@@ -59,6 +61,7 @@ class Auctions:
     values: Array  # [repeat, auction, ad] what a conversion pays
     given_rate: Array | None = None  # [repeat, auction] a log's predicted rate
     floor: Array | float = 0.0  # [repeat, auction] the announced least bid
+    given_std: Array | None = None  # [repeat, auction] the uncertainty of `given_rate`
     categories: Array | None = None  # [repeat, auction, column] levels, as in `Brief.levels`
 
 
@@ -121,6 +124,14 @@ class Bids:
 
 
 @dataclass(frozen=True)
+class Late:
+    """Conversions that have just arrived, of auctions in earlier blocks. Each is [conversion]."""
+
+    repeat: Array
+    step: Array
+
+
+@dataclass(frozen=True)
 class Feedback:
     """What an advertiser learns from a block. Arrays are [repeat, auction]."""
 
@@ -129,8 +140,10 @@ class Feedback:
     placed: Array  # the bid after the cap
     won: Array
     paid: Array  # zero where lost
-    converted: Array  # False where lost
+    converted: Array  # False where lost, or where the conversion has yet to arrive
     left: Array  # [repeat] the money for the next block, renewed if an episode has ended
+    price: Array | None = None  # the least winning bid, won or lost, if the market reveals it
+    late: Late | None = None  # in a market with delays
 
 
 @dataclass(frozen=True)
@@ -205,6 +218,28 @@ class Past:
 
 
 @dataclass(frozen=True)
+class EarlierDay:
+    """A sample of the auctions of a day that is not scored. Its arrays are [row]."""
+
+    tick: Array
+    rate: Array  # as predicted
+    price: Array  # the least winning bid
+    weight: float  # how many auctions a row stands for
+
+
+@dataclass(frozen=True)
+class Campaign:
+    """What a seat knows in a market whose day is a number of ticks, each of them one block."""
+
+    ticks: int
+    steady_ticks: int  # for which the level of rates stays put
+    target: float  # cost per conversion
+    penalty: float  # a day's conversions count for (target ÷ their cost) to this power, at most 1
+    own_days: Callable[[], Sequence[EarlierDay]]  # this seat's, among the same rivals
+    category_log: Callable[[], EarlierDay]  # its category's, from a day when every seat ran PID
+
+
+@dataclass(frozen=True)
 class Shape:
     """A market's sizes, which are known before anything is allocated."""
 
@@ -251,6 +286,10 @@ class Brief:
     typical_rate: Array | float | None = EVEN_ODDS
     predicted: bool = False  # whether auctions have a `given_rate`
     levels: tuple[int, ...] = ()  # of each categorical column with too many for the context
+    reveal: Reveal = "none"
+    delay: float = 0.0  # the mean wait for a conversion, in auctions
+    drifts: bool = False  # whether true rates move
+    campaign: Campaign | None = None
     days: Array | None = None  # 0, and then the auction count at the end of each day
 
     @property
@@ -331,6 +370,9 @@ class Component(Part):
     scaled: ClassVar[bool] = False
     #: Whether it is shown a training log before the run, through `observe` and `update`.
     warm_starts: ClassVar[bool] = False
+    #: Whether it takes `feedback.converted` as final. Under a delay, its feedback is then held
+    #: back until nearly all of the conversions have arrived.
+    waits: ClassVar[bool] = False
     brief: Brief
 
     @property
@@ -360,6 +402,8 @@ class Component(Part):
 
 class Allocator(Component, ABC):
     """Estimates how well each ad converts."""
+
+    waits: ClassVar[bool] = True
 
     @abstractmethod
     def estimate(self, auctions: Auctions) -> Estimate:
@@ -425,6 +469,9 @@ class Market(Part):
 class Env(Market, ABC):
     """An auction market. Its lists have one entry per learner."""
 
+    #: The most repeats that it can run together.
+    most_repeats: ClassVar[int | None] = None
+
     @property
     def learners(self) -> int:
         """How many advertisers learn in it."""
@@ -441,6 +488,14 @@ class Env(Market, ABC):
     @abstractmethod
     def start(self, run: Run) -> Sequence[Brief]:
         """Draw a world for each of `run.repeats`, and say what each learner may know of it."""
+
+    def imposed(self) -> BudgetRequest | None:
+        """A budget of the market's own, which takes the place of the learner's."""
+        return None
+
+    def block_ends(self, steps: int) -> Sequence[int] | None:
+        """The only auction counts at which a block may end, if it has a say in that."""
+        return None
 
     def limit(self, allowances: Sequence[Allowance | None]) -> None:
         """Learn of the caps on spending, so that regret is counted against what they allow."""

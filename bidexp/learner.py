@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bidexp.backlog import Backlog
 from bidexp.interfaces import (
     Allocator,
     Allowance,
@@ -59,6 +60,9 @@ class Learner:
         self._caps_exploring = allowance is not None and allowance.covers == "exploration"
         self._campaign = None if self._caps_exploring else allowance
         self._brief = brief
+        self._clock = 0
+        patient = [group for group, part in self.components.items() if part.waits and brief.delay]
+        self._backlogs = {group: Backlog(brief.delay) for group in patient}
         waiting = [group for group, part in self.components.items() if part.scaled]
         if brief.typical_rate is None and waiting:
             self._open(waiting)
@@ -119,10 +123,13 @@ class Learner:
         stop = feedback.auctions.stop
         for group, component in self.components.items():
             if not self._waits(group):
-                due = component.next_update(stop - 1) == stop
-                component.observe(feedback)
-                if due:
+                due = component.next_update(self._clock)
+                backlog = self._backlogs.get(group)
+                for block in backlog.add(feedback) if backlog else [feedback]:
+                    component.observe(block)
+                if due and self._clock < due <= stop:
                     component.update()
+        self._clock = stop
         if self._staircase:
             self._climb(self._staircase, feedback)
 

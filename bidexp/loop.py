@@ -32,7 +32,8 @@ class Loop:
         self.clock = 0
         briefs = env.start(run)
         self.steps = briefs[0].steps  # a log may be shorter than the run
-        requests = [learner.budget.allowance() for learner in learners]
+        requests = [env.imposed() or learner.budget.allowance() for learner in learners]
+        self._block_ends = env.block_ends(self.steps)
         allowances = [
             grant(request, briefs[0], env.optimal_spend) if request else None
             for request in requests
@@ -56,13 +57,21 @@ class Loop:
         self, marks: int | Sequence[int], callback: BlockCallback | None = None
     ) -> Iterator[list[Point]]:
         """Run the auctions, and yield each learner's figures at these steps, or at so many."""
-        for mark in even_marks(self.steps, marks) if isinstance(marks, int) else marks:
+        for mark in self.marks(marks) if isinstance(marks, int) else marks:
             while self.clock < mark:
                 self._play_block(min(mark, self._block_end()), callback)
             yield [seat.tally.read(mark) for seat in self.seats]
 
+    def marks(self, points: int) -> list[int]:
+        """Up to so many evenly spaced steps, at which blocks may end."""
+        if self._block_ends is None:
+            return even_marks(self.steps, points)
+        return [self._block_ends[n - 1] for n in even_marks(len(self._block_ends), points)]
+
     def _block_end(self) -> int:
         """Models are frozen between updates, so everything up to the next one is a block."""
+        if self._block_ends is not None:
+            return next(end for end in self._block_ends if end > self.clock)
         ends: list[int | None] = [self.clock + LONGEST_BLOCK]
         for seat in self.seats:
             ends.append(seat.learner.next_update(self.clock))

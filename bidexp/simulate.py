@@ -21,7 +21,7 @@ from bidexp.keywords import trial
 from bidexp.keywords.arms import Posteriors
 from bidexp.loop import Loop
 from bidexp.metrics import INDEX, Metric
-from bidexp.tally import Point, even_marks
+from bidexp.tally import Point
 from bidexp.trace import Trace
 
 #: Hears the share of the job that is done. It returns False to cut the job short.
@@ -133,7 +133,7 @@ def _auction_batch(repeats: range, job: AnyJob, trace: Trace | None) -> Batch:
     assert isinstance(job, AuctionJob)
     size = job.size
     loop = Loop(job.env, job.learners, Run(size.horizon, size.seed, repeats, size.device))
-    marks = even_marks(loop.steps, size.points)
+    marks = loop.marks(size.points)
     allowance = loop.seats[0].ledger.allowance
     if job.on_log and allowance is not None:
         marks = _at_episode_ends(marks, allowance)

@@ -68,6 +68,7 @@ def _play(config: JobConfig, repeats: int = 3, points: int = 1, twice: bool = Fa
     """Each repeat's spend and wins, [repeat, figure], checking every call on the way."""
     job = assemble(config)
     assert isinstance(job, AuctionJob), "the contract is for auction markets"
+    repeats = min(repeats, job.env.most_repeats or repeats)
     for learner in job.learners:
         for group, component in learner.components.items():
             # A log's conversions are worth 1 by default, whatever its prices are.

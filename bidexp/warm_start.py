@@ -20,7 +20,7 @@ from bidexp.interfaces import (
     choose,
 )
 from bidexp.learner import Learner
-from bidexp.market.mechanism import settle
+from bidexp.market.mechanism import Mechanism
 from bidexp.opening import BidsItsWorth
 
 #: Rows that the allocator is shown at once, and the last rows that are played.
@@ -49,7 +49,7 @@ def warm_start(learner: Learner, past: Past, rule: Rule) -> None:
         auctions = _offered(past, span)
         bids = player.act(auctions)
         price = np.broadcast_to(past.price[span], bids.amount.shape)
-        (outcome,) = settle([bids], price, rule)
+        (outcome,) = Mechanism(rule).settle([bids], price)
         feedback, _ = outcome.reveal(auctions, bids, past.converted[span])
         for part, update in zip(pupils, updates, strict=True):
             if part is not allocator:

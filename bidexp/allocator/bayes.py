@@ -18,9 +18,11 @@ _SKEW = 0.3
 class BayesAllocator(WarmUpSchedule, Allocator):
     random_features: Whole
     gain: Positive
+    forgets: bool = True
 
     scaled = True
     warm_starts = True
+    waits = False
 
     def footprint(self, shape: Shape) -> float:
         inputs = shape.context_dim + shape.feature_dim
@@ -34,7 +36,9 @@ class BayesAllocator(WarmUpSchedule, Allocator):
 
     def start(self, brief: Brief) -> None:
         super().start(brief)
-        self.regression = RateRegression(brief, self.random_features, self.gain)
+        self.regression = RateRegression(
+            brief, self.random_features, self.gain, forgets=self.forgets
+        )
         self._skew = (_SKEW * (1 - brief.rate_scale[..., None])).astype(np.float32)
 
     def estimate(self, auctions: Auctions) -> Estimate:

@@ -7,6 +7,7 @@ from bidexp.interfaces import Allocator, Auctions, Estimate
 
 class OracleAllocator(Allocator):
     needs = frozenset({"auctions", "truth"})
+    waits = False
 
     def estimate(self, auctions: Auctions) -> Estimate:
         assert self.brief.truth is not None

@@ -18,9 +18,11 @@ class NeuralAllocator(Allocator):
     interval: Count
     least_wins: Count
     training: Schedule
+    forgets: bool = True
 
     scaled = True
     warm_starts = True
+    waits = False
 
     @property
     def period(self) -> int:
@@ -47,7 +49,9 @@ class NeuralAllocator(Allocator):
             network = PlainModule(self.module, random, inputs, self.heads)
         else:
             network = MultiHead(random, inputs, self.hidden, self.heads, self.train_heads)
-        self.model = RateModel(brief, network, self.heads, self.training)
+        self.model = RateModel(
+            brief, network, self.heads, self.training, self.forgets and brief.drifts
+        )
 
     def estimate(self, auctions: Auctions) -> Estimate:
         return self.model.estimate(auctions)

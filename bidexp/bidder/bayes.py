@@ -1,5 +1,7 @@
 """A bidder with a posterior over the win curve. It assumes nothing about how rivals bid."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote, Shape
@@ -12,6 +14,8 @@ from bidexp.settings import NonNegative, Positive, Whole, settings
 
 #: More random features than this for each input would only repeat each other.
 _UNITS_PER_INPUT = 16
+#: Where the price is revealed, it learns from bids this far from its quote, in logits of winning.
+_IMAGINED = (-2.0, 0.0, 2.0)
 
 
 @settings
@@ -37,7 +41,8 @@ class BayesBidder(WarmUpSchedule, Bidder):
         drawn = zip(layers, brief.random.normal(dim + 1, PIECES), strict=True)
         self.curves = [WinCurve(*random, self.drift, brief.levels) for random in drawn]
         inputs = len(brief.levels) + dim + 3
-        self._history = History(brief.repeats, brief.rows, Labelled(inputs, 1))
+        rows = brief.rows * (len(_IMAGINED) if brief.reveal == "price" else 1)
+        self._history = History(brief.repeats, rows, Labelled(inputs, 1))
 
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
         if self.brief.rule == "second_price":
@@ -56,20 +61,35 @@ class BayesBidder(WarmUpSchedule, Bidder):
             local_median = quote * (median / quote) ** (across / slope)
             amount = _best_bid(local_median, slope, choice.worth)
         amount = np.maximum(amount, auctions.floor * (choice.worth > auctions.floor))
+        if self.brief.reveal == "price":
+            return Quote(amount)  # no other bid would teach more
         return Quote(amount, std=amount / slope * np.sqrt(np.minimum(slope_std / slope, 1)))
 
     def observe(self, feedback: Feedback) -> None:
         if self.brief.rule == "second_price":
             return
         auctions = feedback.auctions
-        log_bid = self._log(feedback.placed)
         log_value = self._log(feedback.bids.choice.expected_value)
-        log_shortfall = self._log(feedback.bids.quote.amount) - log_bid
+        log_quote = self._log(feedback.bids.quote.amount)
         drift = np.array([[curve.drift] for curve in self.curves])
-        inputs = curve_inputs(auctions, log_value, log_shortfall, log_bid - drift)
-        # A bid that the floor or an empty budget shaped says little about the curve near a quote.
-        informative = (feedback.placed > auctions.floor) & (abs(log_shortfall) < 2)
-        self._history.append(Labelled(inputs, feedback.won), keep=informative)
+        rows = []
+        for bid, won in self._evidence(feedback):
+            log_bid = self._log(bid)
+            inputs = curve_inputs(auctions, log_value, log_quote - log_bid, log_bid - drift)
+            # A bid that the floor or an empty budget shaped says little of the curve near a quote.
+            informative = (bid > auctions.floor) & (abs(log_quote - log_bid) < 2)
+            rows.append((inputs, won, informative))
+        inputs, won, informative = map(_interleaved, zip(*rows, strict=True))
+        self._history.append(Labelled(inputs, won), keep=informative)
+
+    def _evidence(self, feedback: Feedback) -> list[tuple[Array, Array]]:
+        """Bids [repeat, auction], and whether they won or would have."""
+        if feedback.price is None:
+            return [(feedback.placed, feedback.won)]
+        slope = np.array([[curve.slopes()[1]] for curve in self.curves])
+        steps = [np.exp(logits / np.maximum(slope, 2)) for logits in _IMAGINED]
+        bids = [feedback.bids.quote.amount * step for step in steps]
+        return [(bid, bid >= feedback.price) for bid in bids]
 
     def update(self) -> None:
         if self.brief.rule == "first_price":
@@ -84,3 +104,11 @@ def _best_bid(median: Array, slope: Array, worth: Array) -> Array:
     """Against a curve that is logistic in the log of the bid."""
     spread = np.ones_like(median) / slope
     return Rivals(median[..., None], spread[..., None], 0.0, heavy=True).best_bid(worth)
+
+
+def _interleaved(parts: Sequence[Array]) -> Array:
+    """[repeat, auction, ...] each, to one in the order of the auctions."""
+    if len(parts) == 1:
+        return parts[0]
+    repeats, auctions, *rest = parts[0].shape
+    return np.stack(parts, axis=2).reshape(repeats, auctions * len(parts), *rest)

@@ -78,6 +78,7 @@ class PolicyBidder(Bidder):
     training: Schedule
     win_network: WinNetwork | None
 
+    waits = True  # its reward is the conversion itself
     scaled = True
     warm_starts = True
 

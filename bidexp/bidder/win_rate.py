@@ -26,6 +26,7 @@ class WinRateBidder(Bidder):
     interval: Count
     grid: Count | None
     training: Schedule
+    forgets: bool = True
 
     scaled = True
     warm_starts = True
@@ -35,13 +36,15 @@ class WinRateBidder(Bidder):
         return self.interval
 
     def footprint(self, shape: Shape) -> float:
-        return 8.0 * shape.rows * (shape.context_dim + 3)
+        return 16.0 * shape.rows * (shape.context_dim + 3)
 
     def start(self, brief: Brief) -> None:
         from bidexp.models.win_network import WinModel
 
         super().start(brief)
-        self.model = WinModel(brief, self.hidden, self.log_slope, self.training)
+        self.model = WinModel(
+            brief, self.hidden, self.log_slope, self.training, self.forgets and brief.drifts
+        )
 
     def bid(self, auctions: Auctions, choice: Choice) -> Quote:
         if self.brief.rule == "second_price":

@@ -19,9 +19,9 @@ class HardBudget(Budget):
     covers: ClassVar[Covers] = "spend"
 
     def __post_init__(self) -> None:
-        if (self.total is None) == (self.share is None):
+        if self.total is not None and self.share is not None:
             raise InputError("budget.total: give either this or budget.share")
-        self.needs = frozenset({"optimal_spend"} if self.total is None else ())
+        self.needs = frozenset({"optimal_spend"} if self.share is not None else ())
         if self.episode == "day":
             self.needs |= {"days"}
 

@@ -20,7 +20,9 @@ MULTIPLIER = Metric("multiplier", "Multiplier", aggregation="window", low=0, hig
 class Pacer(HardBudget, ABC):
     interval: Count
 
-    metrics = (MULTIPLIER,)
+    metrics = tuple[Metric, ...]([MULTIPLIER])
+    #: The log of the highest multiplier.
+    highest = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,7 +62,9 @@ class Pacer(HardBudget, ABC):
         due = self._rate * (self._clock - self._since)
         steered = self.steer(self._spent, np.maximum(due, self.granted.tick))
         # With nothing left there is nothing to learn about the right pace.
-        self.log_multiplier = np.where(due > 0, steered.clip(_LOWEST, 0), self.log_multiplier)
+        self.log_multiplier = np.where(
+            due > 0, steered.clip(_LOWEST, self.highest), self.log_multiplier
+        )
         self._begin_review()
 
     def score(self, feedback: Feedback) -> Score:
@@ -88,8 +92,11 @@ class Proportional(Pacer):
     early: NonNegative
 
     def steer(self, spent: Array, due: Array) -> Array:
+        return self.corrected(spent / due - 1)
+
+    def corrected(self, excess: Array) -> Array:
+        """The log of the next multiplier, after this relative overspend, [repeat]."""
         # Relative errors average to zero on plan. Large ones are damped, as they come in bursts.
-        excess = spent / due - 1
         damped = 2 + np.log1p(np.maximum(excess - 2, 0))
         excess = np.where(excess > 2, damped, excess)
         gain = self.gain * (1 + self.early / self.reviews)

@@ -16,6 +16,7 @@ from bidexp.interfaces import (
     Allocator,
     Bidder,
     Budget,
+    BudgetRequest,
     Env,
     Exploration,
     InputError,
@@ -40,9 +41,10 @@ _NEEDS = {
     "auctions": "an auction market",
     "arms": "env=keywords",
     "account": "env=keywords or env=accounts",
+    "campaign": "env=auctionnet",
     "total": "a budget, such as budget=hard with budget.total",
     "log": "env=replay",
-    "given_rate": "a log with a predicted rate (its pctr column)",
+    "given_rate": "a log with a predicted rate (its pctr column), or env=auctionnet",
     "past": "training data (env.train_path, env.train_share or bidder.totals)",
     "days": "env=replay on a log with timestamps (its time column)",
     "first_price": "a first-price market",
@@ -106,11 +108,23 @@ def _parts(env: Part, config: JobConfig) -> dict[str, Any]:
     """One learner's parts, checked to fit each other and the env."""
     groups = [group for group in LEARNER_GROUPS if group in config.values]
     parts = {group: _build(group, config.values) for group in groups}
+    if "budget" in parts:
+        _check_budget(env, parts["budget"])
     _check_fit({"env": env, **parts}, config.options)
     _check_metrics({"env": env, **parts})
-    if "budget" in parts and len(inspect.signature(parts["budget"].allowance).parameters):
-        raise InputError("budget: allowance() takes no arguments, and returns a BudgetRequest")
     return parts
+
+
+def _check_budget(env: Part, budget: Budget) -> None:
+    """Its money comes from its own keys or from the market, and never from both."""
+    if len(inspect.signature(budget.allowance).parameters):
+        raise InputError("budget: allowance() takes no arguments, and returns a BudgetRequest")
+    request = budget.allowance()
+    if isinstance(env, Env) and env.imposed():
+        if request not in (None, BudgetRequest()):
+            raise InputError("budget: here the seat has its own budget and target, so set neither")
+    elif request and request.total is None and request.share is None:
+        raise InputError("budget.total: give either this or budget.share")
 
 
 def _check_metrics(parts: dict[str, Part]) -> None:

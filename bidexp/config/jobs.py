@@ -9,6 +9,7 @@ import pydantic
 from bidexp.config.keys import Config
 from bidexp.config.machine import check_device, repeats_at_once
 from bidexp.interfaces import (
+    BudgetRequest,
     Component,
     Env,
     Part,
@@ -66,11 +67,17 @@ class AuctionJob:
         return shape.steps if shape else self.size.horizon
 
     @property
+    def requests(self) -> list[BudgetRequest | None]:
+        """Each learner's budget."""
+        imposed = self.env.imposed()
+        return [imposed or learner.budget.allowance() for learner in self.learners]
+
+    @property
     def metrics(self) -> dict[str, Metric]:
         """What is declared of the figures that it will report."""
         declared = [STANDARD[self.env.objective]] if self.env.objective in STANDARD else []
-        for learner in self.learners:
-            declared += [*ledger_metrics(learner.budget.allowance()), *learner.metrics]
+        for learner, request in zip(self.learners, self.requests, strict=True):
+            declared += [*ledger_metrics(request), *learner.metrics]
         return {metric.name: metric for metric in (*declared, *self.env.metrics)}
 
     @property

@@ -51,6 +51,7 @@ def check_device(device: str) -> None:
 def repeats_at_once(env: Env, parts: Sequence[Component], steps: int, device: str) -> int:
     """Raises `InputError` if not even one repeat fits."""
     room, most = _BATCH[device.split(":")[0]]
+    most = env.most_repeats or most
     if (shape := env.shape(steps)) is None:
         return most
     need = env.footprint(shape) + sum(part.footprint(shape) for part in parts)

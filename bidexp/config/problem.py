@@ -46,7 +46,7 @@ def state_problem(config: JobConfig, job: "AnyJob") -> Problem:
     if not isinstance(job, AuctionJob):
         return Problem(worlds, [job.budget], job.objective, job.env.baseline(True), "repeats")
 
-    budgets = [_cap(learner.budget.allowance(), job.steps) for learner in job.learners]
+    budgets = [_cap(request, job.steps) for request in job.requests]
     baseline = job.env.baseline(any(budgets))
     if job.on_log:
         worlds = {"env": env, "steps": job.steps, "points": size.points}

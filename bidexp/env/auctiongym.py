@@ -22,7 +22,7 @@ from bidexp.interfaces import (
     highest,
     pick,
 )
-from bidexp.market.mechanism import settle
+from bidexp.market.mechanism import Mechanism
 from bidexp.metrics import AGAINST_TRUTH, WELFARE
 from bidexp.settings import Count, Whole, settings
 
@@ -140,7 +140,7 @@ class AuctionGym(Env):
 
     def settle(self, bids: Sequence[Bids]) -> Sequence[tuple[Feedback, Score]]:
         no_reserve = np.zeros((self._briefs[0].repeats, len(self._invited)))
-        outcomes = settle(bids, no_reserve, self.rule, seats=self._invited)
+        outcomes = Mechanism(self.rule).settle(bids, no_reserve, self._invited)
         results = []
         for seat, play, outcome in zip(self._seats, bids, outcomes, strict=True):
             rate = pick(seat.true_rates, play.choice.ad)

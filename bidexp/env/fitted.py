@@ -47,7 +47,8 @@ class FittedMarket(FromLog, KnownMarket):
                 raise InputError(f"{self.path} has {count} {name}, and a fit needs {least}")
 
     def offers(self) -> frozenset[str]:
-        return super().offers() | ({"given_rate"} if self.log.rate is not None else set())
+        predicted = [] if self.log.rate is None else ["given_rate"]
+        return super().offers() | {self.rule, *predicted}
 
     def files(self) -> Sequence[Path]:
         return [self.path] if self.path else []

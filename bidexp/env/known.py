@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,14 +14,14 @@ from bidexp.interfaces import (
     Brief,
     Env,
     Feedback,
-    Rule,
     Run,
     Score,
     Truth,
     pick,
 )
+from bidexp.market.delays import Delays
 from bidexp.market.fluid import lagrange_multipliers
-from bidexp.market.mechanism import settle
+from bidexp.market.mechanism import Mechanism
 from bidexp.market.prices import Prices, best_profit
 from bidexp.metrics import AGAINST_TRUTH, ALLOCATION_REGRET, BIDDING_REGRET, Metric
 from bidexp.streams import Streams
@@ -44,11 +43,6 @@ class Block:
 class KnownMarket(Env, Truth):
     """A subclass draws its worlds in `start`, which ends with `_begin`, and blocks in `_draw`."""
 
-    if TYPE_CHECKING:
-
-        @property
-        def rule(self) -> Rule: ...
-
     metrics: Sequence[Metric] = (*AGAINST_TRUTH, ALLOCATION_REGRET, BIDDING_REGRET)
 
     _allowance: Allowance | None
@@ -58,7 +52,7 @@ class KnownMarket(Env, Truth):
         """From the streams `context`, `rivals` and `conversions`."""
 
     def offers(self) -> frozenset[str]:
-        return frozenset({"auctions", "worlds", "truth", "best_bid", "optimal_spend", self.rule})
+        return frozenset({"auctions", "worlds", "truth", "best_bid", "optimal_spend"})
 
     def baseline(self, budgeted: bool) -> str:
         return "the fluid bound under the budget" if budgeted else "the best ad at its best bid"
@@ -70,7 +64,7 @@ class KnownMarket(Env, Truth):
     def settle(self, bids: Sequence[Bids]) -> Sequence[tuple[Feedback, Score]]:
         block = self._block
         (play,) = bids
-        (outcome,) = settle(bids, block.price, self.rule)
+        (outcome,) = self._mechanism.settle(bids, block.price)
         rate = pick(block.rates, play.choice.ad)
         worth = rate * pick(block.auctions.values, play.choice.ad)
         feedback, sampled = outcome.reveal(block.auctions, play, block.uniforms < rate)
@@ -85,6 +79,9 @@ class KnownMarket(Env, Truth):
         }
         means = {"best_ad_rate": worth >= block.best_worth, "rate_error": abs(play.estimate - rate)}
         hidden = {**sampled.hidden, "true_rate": rate, "best_ad": block.best_ad}
+        if self._delays:
+            hidden["converted"] = feedback.converted
+            feedback = self._delays.withhold(feedback)
         return [(feedback, Score({**totals, **sampled.totals}, {**means, **sampled.means}, hidden))]
 
     def rates(self, auctions: Auctions) -> Array:
@@ -134,6 +131,8 @@ class KnownMarket(Env, Truth):
 
     def _begin(self, run: Run, brief: Brief) -> Brief:
         self._run = run
+        self._mechanism = Mechanism(brief.rule, reveal=brief.reveal)
+        self._delays = Delays(brief.delay, run.streams("delays")) if brief.delay else None
         self._brief = replace(brief, truth=self)
         self._random = self._open_streams()
         self._allowance = None

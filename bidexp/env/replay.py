@@ -24,7 +24,7 @@ from bidexp.interfaces import (
     Score,
     Shape,
 )
-from bidexp.market.mechanism import settle
+from bidexp.market.mechanism import Mechanism
 from bidexp.metrics import (
     CONVERSIONS_CEILING,
     LOGGED,
@@ -147,7 +147,7 @@ class Replay(FromLog):
         auctions = self._auctions
         repeats = self._brief.repeats
         price = np.broadcast_to(log.price[rows], (repeats, len(auctions.step)))
-        (outcome,) = settle(bids, price, self.rule, self.ties_win)
+        (outcome,) = Mechanism(self.rule, self.ties_win).settle(bids, price)
         feedback, score = outcome.reveal(auctions, bids[0], log.converted[rows])
         totals = dict(score.totals)
         if log.value_leaks:

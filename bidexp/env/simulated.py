@@ -1,14 +1,16 @@
-"""The first-price market of Park (2023), with exact expected regret."""
+"""The market of Park (2023), and its variants, with exact expected regret."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Literal
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import Field
 from scipy.special import expit
 
 from bidexp.env.known import Block, KnownMarket
-from bidexp.env.worlds import Bilinear, Logits, TanhNetwork, draw_worlds
-from bidexp.interfaces import EVEN_ODDS, Array, Brief, Rule, Run, Shape, highest
+from bidexp.env.worlds import Bilinear, Drifting, Logits, TanhNetwork, draw_worlds
+from bidexp.interfaces import EVEN_ODDS, Array, Brief, Reveal, Rule, Run, Shape, highest
 from bidexp.models.rivals import Rivals
 from bidexp.settings import Count, NonNegative, Positive, Real, Share, settings
 from bidexp.streams import Streams
@@ -35,8 +37,18 @@ class SimulatedMarket(KnownMarket):
     shift: Positive
     shift_at: Share
     reserve: NonNegative
+    rule: Rule = "first_price"
+    reveal: Reveal = "none"
+    delay: NonNegative = 0.0
+    drift: Annotated[NonNegative, Field(le=100)] = 0.0
 
-    rule: ClassVar[Rule] = "first_price"
+    def offers(self) -> frozenset[str]:
+        return super().offers() | {self.rule}
+
+    def world(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Later keys are left out at their defaults, so that the thesis's worlds stay equal."""
+        plain = {"rule": "first_price", "reveal": "none", "delay": 0, "drift": 0}
+        return {key: one for key, one in settings.items() if (key, one) not in plain.items()}
 
     def shape(self, steps: int) -> Shape:
         return Shape(steps, self.context_dim, self.agents, self.ads, self.feature_dim)
@@ -54,10 +66,7 @@ class SimulatedMarket(KnownMarket):
     def start(self, run: Run) -> Sequence[Brief]:
         dims = self.context_dim, self.feature_dim
         worlds = draw_worlds(run, self.rivals, self.agents, self.ads, *dims)
-        if self.logit == "tanh_network":
-            self._logits: Logits = TanhNetwork(run, *dims)
-        else:
-            self._logits = Bilinear(worlds.matrix, unit_context=self.logit == "bilinear_unit")
+        self._logits = Drifting(partial(self._truth, run, worlds.matrix), self.drift)
         self._rival_features = worlds.rival_features.reshape(len(run.repeats), 1, -1, dims[1])
         self._rival_values = self._draw_values(run.streams("rival values"), self.rivals)
         values = self._draw_values(run.streams("values"), self.agents)
@@ -71,23 +80,34 @@ class SimulatedMarket(KnownMarket):
             random,
             run.device,
             typical_rate=None if self.logit_offset < _RARE_OFFSET else EVEN_ODDS,
+            reveal=self.reveal,
+            delay=self.delay,
+            drifts=self.drift > 0,
         )
         return [self._begin(run, brief)]
 
     def _draw_values(self, random: Streams, owners: int) -> Array:
         return np.asarray(self.value * np.exp(self.value_spread * random.normal(owners, self.ads)))
 
-    def _rates(self, context: Array, features: Array) -> Array:
-        return np.asarray(
-            expit(self.logit_scale * self._logits(context, features) + self.logit_offset)
-        )
+    def _truth(self, run: Run, first_matrix: Array, number: int) -> Logits:
+        """The one that holds at first, or a later one that drift leads to."""
+        dims = self.context_dim, self.feature_dim
+        random = run.streams(f"drift {number}" if number else "network")
+        if self.logit == "tanh_network":
+            return TanhNetwork(random, *dims)
+        matrix = random.normal(*dims) if number else first_matrix
+        return Bilinear(matrix, unit_context=self.logit == "bilinear_unit")
+
+    def _rates(self, step: Array, context: Array, features: Array) -> Array:
+        logits = self._logits(step, context, features)
+        return np.asarray(expit(self.logit_scale * logits + self.logit_offset))
 
     def _draw(self, start: int, stop: int, random: dict[str, Streams]) -> Block:
         size = stop - start
         step = np.arange(start, stop)
         context = random["context"].normal(size, self.context_dim)
         auctions = self._brief.auctions(step, stop, context)
-        rates = self._rates(context, auctions.features[:, : 1 if self.agents == 1 else None])
+        rates = self._rates(step, context, auctions.features[:, : 1 if self.agents == 1 else None])
         rivals = self._rivals(step, context)
         if self.heavy_tails:
             noise = random["rivals"].draw(lambda rng: rng.logistic(size=(size, self.rivals)))
@@ -99,7 +119,7 @@ class SimulatedMarket(KnownMarket):
 
     def _rivals(self, step: Array, context: Array) -> Rivals:
         """Each rival knows its best ad, and bids value × (shading × rate + noise)."""
-        rates = self._rates(context, self._rival_features)
+        rates = self._rates(step, context, self._rival_features)
         by_rival = rates.reshape(*context.shape[:2], self.rivals, -1)
         worths = by_rival * self._rival_values[:, None]
         best = worths.argmax(axis=-1, keepdims=True)
@@ -111,4 +131,4 @@ class SimulatedMarket(KnownMarket):
         else:
             value = np.take_along_axis(self._rival_values[:, None], best, -1)[..., 0]
             spread = level * self.noise * value
-        return Rivals(centre, spread, self.reserve, self.heavy_tails)
+        return Rivals(centre, spread, self.reserve, self.heavy_tails, self.rule == "first_price")

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bidexp.interfaces import Array, Run
+from bidexp.streams import Streams
 
 #: Logits [repeat, auction, ad] from contexts [repeat, auction, context] and
 #: features [repeat, auction or 1, ad, feature].
 Logits = Callable[[Array, Array], Array]
+
+#: The auctions in which a drift of 1 replaces the truth with an independent one.
+_DRIFT_SPAN = 10_000
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,9 @@ class Bilinear:
 class TanhNetwork:
     """A random network of context and ad, scaled to mean 0 and standard deviation 2."""
 
-    def __init__(self, run: Run, context_dim: int, feature_dim: int, hidden: int = 32) -> None:
-        random = run.streams("network")
+    def __init__(
+        self, random: Streams, context_dim: int, feature_dim: int, hidden: int = 32
+    ) -> None:
         inputs = context_dim + feature_dim
         # A gain of 1.5 and the biases bend the units enough for ads and contexts to interact.
         self._first = (random.normal(inputs, hidden) * 1.5 / np.sqrt(inputs)).astype(np.float32)
@@ -74,3 +79,25 @@ class TanhNetwork:
         units = np.tanh(by_context[:, :, None] + by_ad)
         output = units.reshape(len(units), -1, units.shape[-1]) @ self._last
         return np.asarray(output.reshape(units.shape[:3]), float)
+
+
+class Drifting:
+    """Turns smoothly from each truth to the next, which leaves the spread of logits as it is."""
+
+    def __init__(self, truth: Callable[[int], Logits], drift: float) -> None:
+        self._truth = truth
+        self._speed = drift / _DRIFT_SPAN
+        self._drawn = {0: truth(0)}
+
+    def __call__(self, step: Array, context: Array, features: Array) -> Array:
+        """As `Logits`, at these steps, [auction]."""
+        if not self._speed:
+            return self._drawn[0](context, features)
+        position = step * self._speed
+        numbers = range(int(position[0]), int(position[-1]) + 2)
+        self._drawn = {n: self._drawn.get(n) or self._truth(n) for n in numbers}
+        logits = np.zeros(())
+        for number, truth in self._drawn.items():
+            share = np.cos(np.minimum(abs(position - number), 1) * np.pi / 2)
+            logits = logits + share[:, None] * truth(context, features)
+        return logits

@@ -24,6 +24,8 @@ _LEAST_BONUS = 0.2
 #: Where conversions are rare, the bonus counts this many times more in choosing the ad than in
 #: the bid. Trying another ad costs less than winning more auctions.
 _RARE_CHOICE = 1.5
+#: Under a delay, wins look like failures at first, so the bonus starts this much higher.
+_BEFORE_ARRIVAL = 0.7
 
 
 @settings
@@ -78,6 +80,8 @@ class Information(Exploration):
         bonus = self.c_opt * std + self.c_info * uncertain_share * best_rate
         bonus = np.minimum(bonus * self._scarcity * self._weight, 1)
         bonus = bonus * self._fading(auctions)[:, None]
+        if delay := self.brief.delay:
+            bonus = bonus * (1 + _BEFORE_ARRIVAL * np.exp(-auctions.step / delay))[:, None]
         ad, _ = highest(auctions.values, mean + self._in_choice * bonus)
         return choose(auctions, ad, mean + bonus)
 

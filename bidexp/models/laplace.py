@@ -7,6 +7,7 @@ set by the evidence (MacKay, 1992).
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -15,9 +16,17 @@ from scipy.special import expit
 from bidexp.interfaces import Array
 from bidexp.models.history import Labelled
 from bidexp.models.level_effects import LevelEffects
+from bidexp.models.memory import Memory
 
 #: Growth of the data between refits, and between the updates in place.
 _REFIT, _UPDATE = 1.35, 1.02
+#: Growth of the exposure between refits, where labels arrive late.
+_LATE_REFIT = 1.08
+#: The share of a pending row's information that counts already. It is on its way, so there is
+#: less reason to explore there again.
+_IN_FLIGHT = 0.6
+#: After this many times the memory, a row is dropped.
+_FORGOTTEN = 4
 #: The most growth between refits.
 _LEAP = 8
 #: The root mean square change of logits that one step may make.
@@ -38,6 +47,16 @@ class Prior:
     adapts: bool = True  # whether the evidence moves `std`
 
 
+class Rows(NamedTuple):
+    inputs: Array  # [row, input]
+    labels: Array  # [row]
+    exposure: Array | None = None  # [row]
+    weight: Array | None = None  # [row]
+
+    def part(self, rows: slice) -> "Rows":
+        return Rows._make(None if column is None else column[rows] for column in self)
+
+
 class Laplace:
     def __init__(
         self,
@@ -46,6 +65,7 @@ class Laplace:
         effects: LevelEffects | None = None,
         intercept: int = -1,
         guess_weight: float = 1.0,
+        forgets: bool = False,
     ) -> None:
         """Inputs are [row, input], and begin with the levels of any `effects`.
 
@@ -66,6 +86,9 @@ class Laplace:
         self.weights = self._centre.copy()
         self._curvature = np.zeros((len(self.weights),) * 2)  # of the data's log-likelihood
         self._seen = self._refitted = 0
+        self._exposed = 0.0
+        self._forgets = forgets
+        self.memory = Memory(self.weights)
         self._factorise()
 
     def features(self, inputs: Array) -> Array:
@@ -106,50 +129,79 @@ class Laplace:
 
     def refits_at(self, rows: int) -> bool:
         """Whether `learn` would start afresh, so that the features may change before it."""
-        return rows > _REFIT * self._refitted
+        return self._grown(rows, self._refitted, _REFIT)
 
-    def learn(self, rows: Labelled) -> bool:
+    def learn(self, rows: Labelled, exposure: Array | None = None) -> bool:
         """Catch up with all rows so far: inputs [row, input] and a label [row, 1].
 
+        If labels arrive late, `exposure` [row] is the chance that a 1 would have arrived by now.
         Returns whether it refitted.
         """
-        inputs = rows.inputs
-        labels = rows.label[:, 0]
-        refits = self.refits_at(len(labels))
-        if refits:
-            # A large first batch is reached in steps, each of which starts near its answer.
-            sizes = [len(labels)]
-            while sizes[0] > max(_LEAP * self._refitted, _CHUNK):
-                sizes.insert(0, sizes[0] // _LEAP)
-            for size in sizes:
-                self._refit(inputs[:size], labels[:size])
-                self._refit_effects(inputs[:size], labels[:size])
-            self._refitted = len(labels)
-        elif len(labels) > _UPDATE * self._seen:
-            new = slice(self._seen, None)
-            _, gradient, curvature = self._scan(inputs[new], labels[new], self.weights)
-            self._curvature += curvature
-            self._factorise()
-            self.weights += self._trusted(self._solve(gradient), inputs[new])
-            if self.effects.columns:
-                self.effects.update(self.codes(inputs[new]), labels[new], self.logits(inputs[new]))
+        data = Rows(rows.inputs, rows.label[:, 0], exposure)
+        size = len(data.labels)
+        if exposure is None:
+            refits = self.refits_at(size)
+            updates = self._grown(size, self._seen, _UPDATE)
         else:
+            # Old rows keep changing, so only a refit will do.
+            refits = self._grown(exposure.sum(), self._exposed, _LATE_REFIT)
+            updates = False
+        if not (refits or updates):
             return False
-        self._seen = len(labels)
+        new = data.part(slice(self._seen, None))
+        if self._seen and len(new.labels) and (self._forgets or not refits):
+            _, gradient, curvature = self._scan(new, self.weights)
+            if self._forgets:
+                refits |= self.memory.observe(
+                    self.weights, gradient, curvature, len(new.labels), self._seen
+                )
+        if refits:
+            self._start_afresh(data)
+        else:
+            self._update(new, gradient, curvature)
+        self._seen = size
         return refits
+
+    def _grown(self, now: float, before: float, growth: float) -> bool:
+        """Under a short memory, growth is counted against the rows that are remembered."""
+        return bool(now - before > (growth - 1) * min(before, self.memory.rows))
+
+    def _update(self, new: Rows, gradient: Array, curvature: Array) -> None:
+        self._curvature *= np.exp(-len(new.labels) / self.memory.rows)
+        self._curvature += curvature
+        self._factorise()
+        self.weights += self._trusted(self._solve(gradient), new.inputs)
+        if self.effects.columns:
+            self.effects.update(self.codes(new.inputs), new.labels, self.logits(new.inputs))
+
+    def _start_afresh(self, data: Rows) -> None:
+        size = len(data.labels)
+        self._exposed = size if data.exposure is None else data.exposure.sum()
+        if np.isfinite(self.memory.rows):
+            data = data.part(slice(-int(_FORGOTTEN * self.memory.rows), None))
+            age = np.arange(len(data.labels), 0, -1, dtype=np.float32)
+            data = data._replace(weight=np.exp(-age / np.float32(self.memory.rows)))
+        # A large first batch is reached in steps, each of which starts near its answer.
+        sizes = [len(data.labels)]
+        while sizes[0] > max(_LEAP * self._refitted, _CHUNK):
+            sizes.insert(0, sizes[0] // _LEAP)
+        for first in (data.part(slice(count)) for count in sizes):
+            self._refit(first)
+            self._refit_effects(first.inputs, first.labels)
+        self._refitted = size
 
     def _refit_effects(self, inputs: Array, labels: Array) -> None:
         if self.effects.columns:
             self.effects.refit(self.codes(inputs), labels, self.logits(inputs))
             self.weights[self._intercept] += self.effects.centre()
 
-    def _refit(self, inputs: Array, labels: Array) -> None:
+    def _refit(self, rows: Rows) -> None:
         """Newton's method, which steps back whenever it has overshot."""
         best = np.inf
         step = np.zeros_like(self.weights)
         for _ in range(30):
             weights = self.weights + step
-            loss, gradient, curvature = self._scan(inputs, labels, weights)
+            loss, gradient, curvature = self._scan(rows, weights)
             if loss + self._penalty(weights) > best:
                 step /= 3
                 continue
@@ -164,7 +216,7 @@ class Laplace:
             step = self._centre + self._solve(pull) - weights
             best = loss + self._penalty(weights)
             whole = step
-            step = self._trusted(step, inputs[-_CHUNK // 8 :])
+            step = self._trusted(step, rows.inputs[-_CHUNK // 8 :])
             if step is whole and step @ curvature @ step < 0.2 * len(step):
                 self.weights = weights + step
                 return
@@ -175,20 +227,19 @@ class Laplace:
         size = float(np.sqrt(np.square(moves).mean()))
         return step if size <= _TRUST else step * _TRUST / size
 
-    def _scan(self, inputs: Array, all_labels: Array, weights: Array) -> tuple[float, Array, Array]:
+    def _scan(self, rows: Rows, weights: Array) -> tuple[float, Array, Array]:
         """The negative log-likelihood, the log-likelihood's gradient, and its curvature."""
         loss = 0.0
         gradient = np.zeros_like(weights)
         curvature = np.zeros_like(self._curvature)
-        for start in range(0, len(inputs), _CHUNK):
-            chunk = inputs[start : start + _CHUNK]
-            features = self.features(chunk)
-            labels = all_labels[start : start + _CHUNK]
-            logits = self.logits_of(features, chunk, weights)
-            chances = expit(logits)
-            loss += float(np.logaddexp(0, logits * (1 - 2 * labels)).sum(dtype=float))
-            gradient += (labels - chances) @ features
-            features *= np.sqrt(chances * (1 - chances))[:, None]
+        for start in range(0, len(rows.labels), _CHUNK):
+            chunk = rows.part(slice(start, start + _CHUNK))
+            features = self.features(chunk.inputs)
+            terms = _likelihood(self.logits_of(features, chunk.inputs, weights), chunk)
+            losses, errors, information = terms if chunk.weight is None else terms * chunk.weight
+            loss += float(losses.sum(dtype=float))
+            gradient += errors @ features
+            features *= np.sqrt(information)[:, None]
             curvature += features.T @ features
         return loss, gradient, curvature
 
@@ -221,3 +272,17 @@ class Laplace:
 
     def _solve(self, vector: Array) -> Array:
         return np.asarray(self._root @ (vector @ self._root))
+
+
+def _likelihood(logits: Array, rows: Rows) -> Array:
+    """[3, row]: the loss, the log-likelihood's slope in the logit, and the information on it."""
+    chances = expit(logits)
+    if rows.exposure is None:
+        losses = np.logaddexp(0, logits * (1 - 2 * rows.labels))
+        return np.array([losses, rows.labels - chances, chances * (1 - chances)])
+    seen = (chances * rows.exposure).clip(1e-30, 1 - 1e-6)
+    losses = -np.log(np.where(rows.labels > 0, seen, 1 - seen))
+    # Of the rows that show no conversion yet, the share that never will.
+    final = np.maximum(1 - chances, 1e-6) / (1 - seen)
+    information = (1 - chances) * ((1 - _IN_FLIGHT) * seen * final + _IN_FLIGHT * chances)
+    return np.array([losses, (rows.labels - seen) * final, information])

@@ -110,6 +110,8 @@ class GaussianPolicy:
         self, entropy: float, clip: float, curve: Callable[[Array], tuple[Array, Array]] | None
     ) -> None:
         """Climb the estimated value, then discard the data. With a win `curve` it is DR."""
+        if not self.history.sizes.any():
+            return
         if curve is not None:
             logged = self.history.filled()
             level, slope = curve(logged.inputs[..., :-2])

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from bidexp.interfaces import EVEN_ODDS, Array, Auctions, Brief, Estimate, Feedback, pick
+from bidexp.models.arrivals import Arrivals
 from bidexp.models.history import History, with_one
 from bidexp.models.rate_regression import RateRegression
 from bidexp.models.schedule import Schedule
@@ -22,6 +23,7 @@ class WonAuctions(NamedTuple):
     converted: Any
     weights: Any  # one for each head
     guess: Any  # the logit that the network corrects, where it is not zero
+    exposure: Any  # under a delay, the chance that a conversion would have arrived by now
 
 
 class Network(Protocol):
@@ -53,18 +55,25 @@ class MultiHead:
 class RateModel:
     """Heads share each batch, and differ by a Poisson(1) weight per head and won auction."""
 
-    def __init__(self, brief: Brief, network: Network, heads: int, schedule: Schedule) -> None:
+    def __init__(
+        self, brief: Brief, network: Network, heads: int, schedule: Schedule, recent: bool = False
+    ) -> None:
         self._network = network
         self._heads = heads
         self._inputs = brief.context_dim + brief.features.shape[-1] + 1
         self._weights = brief.random.child("weights")
         self._batches = brief.random.child("batches")
         informed = brief.predicted or brief.levels or brief.typical_rate is not EVEN_ODDS
-        self._guess = RateRegression(brief, random_features=None) if informed else None
-        widths = WonAuctions(self._inputs, 1, heads, guess=int(bool(informed)))
+        self._guess = (
+            RateRegression(brief, random_features=None, forgets=recent) if informed else None
+        )
+        widths = WonAuctions(
+            self._inputs, 1, heads, guess=int(bool(informed)), exposure=int(brief.delay > 0)
+        )
+        self._arrivals = Arrivals(brief) if brief.delay else None
         self.history = History(brief.repeats, brief.rows, widths)
         self._guessed = np.zeros(brief.repeats, np.int64)
-        self.trainer = Trainer(network.initial, schedule, brief.device)
+        self.trainer = Trainer(network.initial, schedule, brief.device, recent)
 
     def estimate(self, auctions: Auctions) -> Estimate:
         shape = auctions.values.shape
@@ -95,14 +104,20 @@ class RateModel:
             weights = self._weights.draw(lambda rng: rng.poisson(size=shape))
         features = pick(auctions.features, feedback.bids.choice.ad)
         inputs = with_one(auctions.context, features)
-        guess = np.zeros((*won.shape, self.history.widths.guess))  # filled in by `fit`
-        self.history.append(WonAuctions(inputs, feedback.converted, weights, guess), keep=won)
+        # `fit` fills these in.
+        blanks = (np.zeros((*won.shape, width)) for width in self.history.widths[-2:])
+        self.history.append(WonAuctions(inputs, feedback.converted, weights, *blanks), keep=won)
+        for repeat, rows in enumerate(self._arrivals.observe(feedback) if self._arrivals else ()):
+            self.history.of(repeat).converted[rows] = 1
         if self._guess:
             self._guess.observe(feedback)
 
     def fit(self, least_wins: int) -> None:
         if self._guess:
             self._correct_guess(self._guess)
+        if self._arrivals:
+            for repeat in range(len(self.history.sizes)):
+                self.history.of(repeat).exposure[:, 0] = self._arrivals.exposure(repeat)
         ready = self.history.sizes >= least_wins
         self.trainer.fit(self.objective, self.history, ready, self._batches)
 
@@ -113,7 +128,11 @@ class RateModel:
         if self._guess:
             logits = logits + batch.guess
         count = batch.inputs[:, -1:].sum(dim=2, keepdim=True).clamp_(min=1)
-        return logits, cross_entropy_slopes(logits, batch.converted, batch.weights).div_(count)
+        slopes = cross_entropy_slopes(logits, batch.converted, batch.weights)
+        if self._arrivals:
+            # The rate is set against the conversions that there has been time for.
+            slopes -= logits.detach().sigmoid() * (1 - batch.exposure) * batch.weights
+        return logits, slopes.div_(count)
 
     def _correct_guess(self, regression: RateRegression) -> None:
         """After a refit every row's guess is renewed, lest the network correct it a second time."""

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from bidexp.interfaces import EVEN_ODDS, Array, Auctions, Brief, Feedback, pick
+from bidexp.models.arrivals import Arrivals
 from bidexp.models.history import History, Labelled
 from bidexp.models.laplace import Laplace, Prior
 from bidexp.models.level_effects import LevelEffects
@@ -39,7 +40,12 @@ class RateRegression:
     """One posterior for each repeat."""
 
     def __init__(
-        self, brief: Brief, random_features: int | None, gain: float = 1.0, priced: bool = False
+        self,
+        brief: Brief,
+        random_features: int | None,
+        gain: float = 1.0,
+        priced: bool = False,
+        forgets: bool = False,
     ) -> None:
         """Without `random_features` it ignores the context and the ad, and corrects the guess.
 
@@ -54,9 +60,10 @@ class RateRegression:
         self._layout = Layout(context, self._basis.shape[-1], int(brief.predicted), int(priced))
         layers = _layers(brief, self._layout, random_features or 0, gain)
         repeats = zip(layers, brief.rate_scale[:, 0], strict=True)
-        self.models = [_model(self._layout, brief.levels, *repeat) for repeat in repeats]
+        self.models = [_model(self._layout, brief.levels, forgets, *repeat) for repeat in repeats]
         self._width = len(brief.levels) + sum(vars(self._layout).values())
         self.history = History(brief.repeats, brief.rows, Labelled(self._width, 1))
+        self._arrivals = Arrivals(brief) if brief.delay else None
 
     def predict(self, auctions: Auctions) -> tuple[Array, Array]:
         """The posterior mean and standard deviation of each logit, [repeat, auction, ad]."""
@@ -92,11 +99,17 @@ class RateRegression:
         ad = pick(feedback.auctions.features, feedback.bids.choice.ad)
         inputs = self.inputs(feedback.auctions, ad[:, :, None], feedback.paid)[:, :, 0]
         self.history.append(Labelled(inputs, feedback.converted), keep=feedback.won)
+        for repeat, rows in enumerate(self._arrivals.observe(feedback) if self._arrivals else ()):
+            self.history.of(repeat).label[rows] = 1
 
     def update(self) -> list[int]:
         """Returns the repeats that were refitted."""
-        models = enumerate(self.models)
-        return [repeat for repeat, model in models if model.learn(self.history.of(repeat))]
+        refitted = []
+        for repeat, model in enumerate(self.models):
+            exposure = self._arrivals.exposure(repeat) if self._arrivals else None
+            if model.learn(self.history.of(repeat), exposure):
+                refitted.append(repeat)
+        return refitted
 
     def _at_break_even(self, logits: Array, auctions: Auctions) -> Array:
         """A second-price bid decides only auctions that cost that much, so it takes their rate."""
@@ -148,7 +161,9 @@ def _layers(brief: Brief, layout: Layout, units: int, gain: float) -> Array:
     return layers
 
 
-def _model(layout: Layout, levels: Sequence[int], layer: Array, rate_scale: float) -> Laplace:
+def _model(
+    layout: Layout, levels: Sequence[int], forgets: bool, layer: Array, rate_scale: float
+) -> Laplace:
     """The priors are in the order of `_features`.
 
     Where conversions are rare, a wide prior would mean rates many times apart, and there is
@@ -176,7 +191,9 @@ def _model(layout: Layout, levels: Sequence[int], layer: Array, rate_scale: floa
         Prior(1, std=level, mean=logit(rate_scale * EVEN_ODDS), adapts=False),
     ]
     features = partial(_features, layer, layout)
-    return Laplace(priors, features, LevelEffects(levels, by_level), guess_weight=guess_weight)
+    return Laplace(
+        priors, features, LevelEffects(levels, by_level), guess_weight=guess_weight, forgets=forgets
+    )
 
 
 def _features(layer: Array, layout: Layout, inputs: Array) -> Array:

@@ -11,6 +11,7 @@ from bidexp.interfaces import Array
 
 #: The bid of an optimum that lies at zero, as a share of the worth. Zero itself stays out.
 _TOKEN_BID = 1e-12
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Rivals:
     spread: Array  # [repeat, auction, rival]
     reserve: float
     heavy: bool
+    first_price: bool = True
 
     per_auction: ClassVar[tuple[str, ...]] = ("centre", "spread")
 
@@ -41,14 +43,23 @@ class Rivals:
         return _win_probabilities(bid, self.centre, self.spread, self.reserve, self.heavy)
 
     def best_bid(self, worth: Array) -> Array:
-        """The bid that maximises P(win) × (worth − bid), or zero where none gains."""
+        """The bid of highest expected profit, or zero where none gains."""
+        if not self.first_price:
+            return np.asarray(worth * (worth >= self.reserve))
         return _best_bids(worth, self.centre, self.spread, self.reserve, self.heavy)
 
     def profit(self, bid: Array, worth: Array) -> Array:
-        return np.asarray(self.win_probability(bid) * (worth - bid))
+        return np.asarray(self.win_probability(bid) * (worth - bid) + self._rebate(bid))
 
     def spend(self, bid: Array) -> Array:
-        return np.asarray(bid * self.win_probability(bid))
+        return np.asarray(bid * self.win_probability(bid) - self._rebate(bid))
+
+    def _rebate(self, bid: Array) -> Array | float:
+        """What second price expects to save on paying the bid: the win curve's integral."""
+        if self.first_price:
+            return 0.0
+        bid = np.ascontiguousarray(bid)
+        return _integrals(bid, self.centre, self.spread, self.reserve, self.heavy, _NODES, _WEIGHTS)
 
 
 @compiled
@@ -118,3 +129,46 @@ def _best_bids(worth: Array, centre: Array, spread: Array, reserve: float, heavy
                 break
         best[r, t] = max(bid, reserve)
     return best
+
+
+@compiled
+def _integrals(
+    bid: Array,
+    centre: Array,
+    spread: Array,
+    reserve: float,
+    heavy: bool,
+    nodes: Array,
+    weights: Array,
+) -> Array:
+    """Of P(win) from the reserve to the bid, by Gauss-Legendre on three panels.
+
+    They cover all of the curve's rise, for log-logistic bids on the scale of their logarithm.
+    """
+    integrals = np.zeros(bid.shape)
+    reach = 18.0 if heavy else 5.5
+    for r, t in np.ndindex(len(bid), bid.shape[1]):
+        top = float(bid[r, t])
+        if top <= reserve:
+            continue
+        middles = np.log(centre[r, t]) if heavy else centre[r, t]
+        low = (middles - reach * spread[r, t]).max()
+        high = (middles + reach * spread[r, t]).max()
+        middle = middles.max()
+        edges = low, middle, middle + (high - middle) / 4, high
+        start = math.log(max(reserve, 1e-300)) if heavy else reserve
+        end = math.log(top) if heavy else top
+        for panel in range(3):
+            left = max(edges[panel], start)
+            half = (min(edges[panel + 1], end) - left) / 2
+            for node in range(len(nodes) if half > 0 else 0):
+                point = left + half * (1 + nodes[node])
+                price = math.exp(point) if heavy else point
+                term = half * weights[node] * (price if heavy else 1.0)
+                for k in range(centre.shape[2]):
+                    term *= _below(price, centre[r, t, k], spread[r, t, k], heavy)
+                integrals[r, t] += term
+        sure = max(high, start)  # from here on, every bid wins
+        if end > sure:
+            integrals[r, t] += top - (math.exp(sure) if heavy else sure)
+    return integrals

@@ -21,7 +21,11 @@ _BETAS = 0.9, 0.999
 class Trainer:
     """torch.optim.Adam shares one step count, so a repeat could not start late or stop early."""
 
-    def __init__(self, initial: Sequence[Array], schedule: Schedule, device: str) -> None:
+    def __init__(
+        self, initial: Sequence[Array], schedule: Schedule, device: str, recent: bool = False
+    ) -> None:
+        """With `recent`, batches favour the latest rows."""
+        self._recent = recent
         self._schedule = schedule
         self._device = device
         self._shapes = [array.shape for array in initial]
@@ -54,7 +58,7 @@ class Trainer:
         """One update of the repeats that are `ready` [repeat]."""
         if not ready.any():
             return
-        steps, batches = self._schedule.batches(history, ready, random)
+        steps, batches = self._schedule.batches(history, ready, random, self._recent)
         decay = self.tensor(self._schedule.decay(history.sizes))[:, None]
         for rows, rates in zip(batches, self._rates(steps), strict=True):
             outputs, slopes = objective(self._live, self.tensor(rows))

@@ -18,6 +18,9 @@ from bidexp.models.history import History, with_one
 from bidexp.models.schedule import Schedule
 from bidexp.models.training import Trainer, cross_entropy_slopes, dense
 
+#: Where the price is revealed, it also learns from a bid within this share of its quote.
+_NEARBY = 0.15
+
 
 class PlacedBids(NamedTuple):
     """The columns of the win-rate network's history."""
@@ -37,20 +40,25 @@ def dummy_slope() -> float:
 
 
 class WinModel:
-    def __init__(self, brief: Brief, hidden: int, log_slope: bool, schedule: Schedule) -> None:
+    def __init__(
+        self, brief: Brief, hidden: int, log_slope: bool, schedule: Schedule, recent: bool = False
+    ) -> None:
         self._log_slope = log_slope
         self._unit = brief.bid_unit
         self._batches = brief.random.child("batches")
+        self._imagined = brief.random.child("imagined bids")
         self._wins = np.zeros(brief.repeats, np.int64)
         self.history = History(
-            brief.repeats, 2 * brief.rows, PlacedBids(brief.context_dim + 1, 1, 1)
+            brief.repeats,
+            (4 if brief.reveal == "price" else 2) * brief.rows,
+            PlacedBids(brief.context_dim + 1, 1, 1),
         )
         # The dummy samples ignore the context, so fitting them silences the hidden units.
         one = np.ones((brief.repeats, 1, 1))
         first = dense(brief.random.child("initial"), brief.context_dim, hidden)
         initial = [first, np.zeros((brief.repeats, 1, hidden)), -dummy_slope() / 2 * one]
         slope = np.log(dummy_slope()) if log_slope else dummy_slope()
-        self.trainer = Trainer([*initial, slope * one], schedule, brief.device)
+        self.trainer = Trainer([*initial, slope * one], schedule, brief.device, recent)
 
     def curve(self, context: Array) -> tuple[Array, Array]:
         """The level [repeat, auction], and the slope per unit of money [repeat, 1]."""
@@ -66,8 +74,15 @@ class WinModel:
         context = feedback.auctions.context
         bid = feedback.placed
         won = feedback.won
+        if feedback.price is not None:
+            # With the price known, so is the outcome of any other bid.
+            nudge = _NEARBY * (2 * self._imagined.uniform(bid.shape[1]) - 1)
+            other = feedback.bids.quote.amount * (1 + nudge)
+            bid = np.dstack([bid, other]).reshape(len(bid), -1)
+            won = bid >= feedback.price.repeat(2, axis=1)
+            context = context.repeat(2, axis=1)
         self.history.append(PlacedBids(with_one(context), bid / self._unit, won), keep=bid > 0)
-        self._wins += won.sum(axis=1)
+        self._wins += (won & (bid > 0)).sum(axis=1)
 
     def fit(self) -> None:
         ready = (self._wins > 0) & (self.history.sizes > 0)

@@ -3,3 +3,4 @@ _target_: bidexp.allocator.bayes.BayesAllocator
 random_features: 78  # tanh units of context and ad
 gain: 0.8  # the scale of their weights
 interval: 100  # auctions between updates; the first ones come sooner
+forgets: true  # old evidence fades as fast as the data show that it goes out of date

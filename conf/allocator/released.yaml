@@ -1,6 +1,7 @@
 # As the thesis's released code: 50 passes over all wins, and heads that stay random.
 defaults: [ucb, _self_]
 train_heads: false
+forgets: false
 training:
   steps: 50
   passes: true

@@ -6,6 +6,7 @@ hidden: 128
 train_heads: true
 interval: 100  # auctions between updates
 least_wins: 10  # before the first update
+forgets: true  # under env.drift, train mostly on recent rows
 training:
   steps: 4  # Adam steps per update
   passes: false  # if true, `steps` counts whole passes over the history

@@ -2,6 +2,7 @@
 defaults: [win_rate, _self_]
 log_slope: false
 grid: 100
+forgets: false
 training:
   steps: 500
   batch: null

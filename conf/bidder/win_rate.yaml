@@ -4,6 +4,7 @@ hidden: 15
 log_slope: true  # learn the logarithm of the bid's weight
 interval: 100  # auctions between updates
 grid: null  # a number of bids to try; null solves for the best one
+forgets: true  # under env.drift, train mostly on recent rows
 training:  # as for the allocator
   steps: 3
   passes: false

@@ -16,3 +16,7 @@ heavy_tails: false  # log-logistic bids instead, with `noise` as the scale of th
 shift: 1.0  # multiplies rivals' bids ...
 shift_at: 0.5  # ... from this share of the run on
 reserve: 0.0  # the least bid that can win
+rule: first_price  # or second_price
+reveal: none  # or price: every bidder is told the least winning bid
+delay: 0.0  # the mean wait for a conversion, in auctions
+drift: 0.0  # how many times in 10,000 auctions the true rates turn into wholly new ones

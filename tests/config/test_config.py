@@ -28,12 +28,16 @@ def company(tmp_path_factory):
         group, name = option.split("=")
         if name in ACCOUNT_METHODS or name == "accounts":
             return "method=keep_pause env=accounts env.shape=small budget.total=40"
+        if name == "auctionnet" or (name in ("pid", "abid", "online_lp") and group != "budget"):
+            return "env=auctionnet allocator=given"
         if name in KEYWORD_METHODS or name == "keywords":
             return f"method=kg_star budget.total=4 {ARMS}"
         return {
             "replay": replay,
             "fitted": f"env.path={log} env.value=9",
             "given": replay,
+            "truthful": replay,
+            "cpa": "budget.target=0.9",
             "linear": f"{replay} bidder.scale=9",
             "rlb": f"{replay} method=rlb budget=hard budget.total=50 env.train_share=0.3",
             "released": "allocator.training.steps=2 bidder.training.steps=2",
@@ -63,6 +67,8 @@ def test_every_shipped_experiment_runs(tmp_path, name):
         "multi_bidding": "exploration.c_opt=[0.5,1] exploration.c_over=1",
         "tune": "hydra.sweeper.n_trials=3 hydra.sweeper.holdout.repeats=2",
         "budgeted": "budget.total=2,4",
+        "auctionnet": "",
+        "markets": "method=bayes,greedy",
         "accounts": "env.shape=small,retail",
         "my_account": f"env.path={CONF.parent / 'examples' / 'keywords.csv'}",
         "pacing": "budget.share=0.5,0.25",
@@ -76,6 +82,8 @@ def test_every_shipped_experiment_runs(tmp_path, name):
         "multi_bidding": "markets.png",
         "tune": "search.png",
         "budgeted": "values.png",
+        "auctionnet": "curves.png",
+        "markets": "markets.png",
         "accounts": "cells.tex",
         "my_account": "advice.xlsx",
         "pacing": "bound.png",

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /allocator: given
+  - override /bidder: abid
+  - override /exploration: none

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /allocator: given
+  - override /bidder: truthful
+  - override /exploration: none
