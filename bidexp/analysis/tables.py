@@ -12,7 +12,9 @@ from bidexp.store.cells import Cell
 NEVER = "never bidding"
 BEHIND = "behind the best"
 #: More markets than this are too many for a table's columns.
-_MOST_COLUMNS = 4
+_MOST_COLUMNS = 5
+#: The characters of figures that fit a terminal beside the methods' names.
+_ROOM = 68
 _FEW_CELLS = 9
 _GUARANTEE = (
     "The cells not marked worse include the true best at least 95% of the time, if paired "
@@ -108,18 +110,24 @@ def best_settings(comparisons: Sequence[Comparison]) -> Iterator[Table]:
     few = (
         len(comparisons) == 1 and len(comparisons[0].cells) <= _FEW_CELLS
     )  # every cell says it all
-    if len(methods) < 2 or not tuned or few:
+    side_by_side = 1 < len(comparisons) <= _MOST_COLUMNS
+    complete = len(comparisons) > 2 and all(len(one) == len(methods) for one in best.values())
+    if len(methods) < 2 or few or not (tuned or (side_by_side and complete)):
         return
     note = "Each was picked on the worlds that it is reported on, so these figures are optimistic."
-    if 1 < len(comparisons) <= _MOST_COLUMNS:
+    if side_by_side:
         rows = [{"method": method} for method in (*methods, NEVER)]
         for one, winners in best.items():
             figures = {method: figure(one.interval(cell)) for method, cell in winners.items()}
             figures[NEVER] = never_bidding_text(one)
             for row in rows:
                 row[f"{one.metric.name}, {one.name}"] = figures.get(row["method"], "")
-        both = f"{intervals_note(comparisons)} {note}"
-        yield Table("methods", "Each method at its best setting", rows, both, list(rows[0]))
+        notes = intervals_note(comparisons) + f" {note}" * tuned
+        title = "Each method at its best setting" if tuned else "Each method in each comparison"
+        width = sum(max(len(row[column]) for row in rows) + 2 for column in list(rows[0])[1:])
+        yield Table("methods", title, rows, notes, list(rows[0]) if width <= _ROOM else ())
+    if not tuned:
+        return
     shown = {one: list(winners.values()) for one, winners in best.items()}
     yield cell_table("best_settings", "Each method's best setting", shown, note)
 

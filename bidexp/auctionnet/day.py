@@ -1,6 +1,7 @@
 """One day of AuctionNet's market, tick by tick, with every seat's books."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Literal
 
@@ -37,7 +38,9 @@ _HIGHEST_RATE = 0.012
 #: Each category's seats under `mixed`. A number bids that many times target × rate.
 _MIXED = ("pid", 1.0, "abid", "lp", "lp", 1.2, 1.2, 1.4)
 #: The auctions that stand for an earlier day.
-_SAMPLED = 40_000
+_SAMPLED = 20_000
+#: How many earlier days a seat may look back on.
+EARLIER_DAYS = 16
 
 
 class Day:
@@ -49,6 +52,7 @@ class Day:
         traffic, self._luck, self._withdrawals = (random.child(n).generators[0] for n in names)
         self.traffic = Traffic(auctions, traffic)
         self._bias = self.traffic.bias()
+        self._bids = np.empty(SEATS * self.traffic.sizes.max(), np.float32)
         self._scale = auctions / FULL_DAY
         self.budgets = BUDGETS * self._scale
         self.spend = np.zeros(SEATS)
@@ -68,7 +72,7 @@ class Day:
         return np.asarray(np.maximum(self.budgets - self.spend, 0))
 
     def open_tick(self) -> Array:
-        """Draws the tick's predicted rates, [seat, auction]."""
+        """Draws the tick's predicted rates, [seat, auction], over those of the last."""
         self.rates = self.traffic.rates(self.tick)
         return self.rates
 
@@ -81,7 +85,8 @@ class Day:
                 self.tick, left[seats] / self._scale, TARGETS[seats]
             )
         active = left >= LEAST_MONEY
-        bids = self.rates * (self._multiples * active).astype(np.float32)[:, None]
+        bids = self._bids[: self.rates.size].reshape(self.rates.shape)
+        np.multiply(self.rates, (self._multiples * active).astype(np.float32)[:, None], out=bids)
         targets = (TARGETS * active).astype(np.float32)[self._abid, None]
         bids[self._abid] = abid(self.rates[self._abid], targets)
         return np.asarray(bids)
@@ -98,7 +103,9 @@ class Day:
         clearing = MECHANISM.clear(bids, RESERVE, luck, left, self._withdrawals)
         draws = self._luck.random(luck.shape, np.float32)
         # Only a small draw can convert, so the rest need no look at their rates.
-        slot, auction = np.nonzero((draws < _HIGHEST_RATE) & clearing.shown)
+        slot, auction = np.divmod(
+            np.flatnonzero((draws < _HIGHEST_RATE) & clearing.shown), size or 1
+        )
         seat = clearing.winner[slot, auction]
         rates = self.rates[seat, auction] * self._bias[seat]
         if known is not None:
@@ -118,36 +125,52 @@ class Day:
         return np.asarray(self.conversions * np.minimum(allowed, 1) ** PENALTY)
 
 
-def earlier_day(seed: int, rivals: Rivals, number: int, seats: slice, auctions: int) -> EarlierDay:
-    """What one of these `seats` saw, for a day of this many `auctions`. It is never scored."""
-    tick, rates, price = _played(seed, rivals, number)
-    own = rates[seats]
-    rows = np.arange(len(tick))
-    return EarlierDay(tick, own[rows % len(own), rows], price.copy(), auctions / _SAMPLED)
+def own_day(seed: int, rivals: Rivals, number: int, seat: int, auctions: int) -> EarlierDay:
+    """What a seat saw on an earlier day of this many `auctions`, which is never scored."""
+    return _played(seed, rivals, "earlier day", number).log(slice(seat, seat + 1), auctions)
 
 
-def category_log(seed: int, category: int, auctions: int) -> EarlierDay:
+def category_log(seed: int, name: str, number: int, category: int, auctions: int) -> EarlierDay:
+    """The online LPs' log for the day of this name and number. Each day has one of its own."""
     seats = slice(category * CATEGORY_SIZE, (category + 1) * CATEGORY_SIZE)
-    return earlier_day(seed, "pid", 0, seats, auctions)
+    return _pid_day(seed, f"log for {name}", number).log(seats, auctions)
 
 
-@lru_cache(maxsize=1)
-def online_lps(seed: int) -> list[OnlineLp]:
+def online_lps(seed: int, name: str, number: int) -> list[OnlineLp]:
     categories = range(SEATS // CATEGORY_SIZE)
-    return [OnlineLp(category_log(seed, category, FULL_DAY)) for category in categories]
+    return [OnlineLp(category_log(seed, name, number, one, FULL_DAY)) for one in categories]
 
 
-@lru_cache(maxsize=9)
-def _played(seed: int, rivals: Rivals, number: int) -> tuple[Array, Array, Array]:
-    """Each auction's tick, every seat's rate, [seat, auction], and the least winning bid."""
-    random = Streams(seed, range(number, number + 1), "earlier day")
-    day = Day(_SAMPLED, rivals, random, partial(online_lps, seed))
+@dataclass(frozen=True)
+class _Record:
+    tick: Array  # [auction]
+    rates: Array  # [seat, auction]
+    price: Array  # [auction] the least winning bid
+
+    def log(self, seats: slice, auctions: int) -> EarlierDay:
+        """Each auction as one of these seats saw it."""
+        own = self.rates[seats]
+        rows = np.arange(len(self.tick))
+        rate = own[rows % len(own), rows]
+        return EarlierDay(self.tick.copy(), rate, self.price.copy(), auctions / len(rows))
+
+
+def _play(seed: int, rivals: Rivals, name: str, number: int) -> _Record:
+    random = Streams(seed, range(number, number + 1), name)
+    day = Day(_SAMPLED, rivals, random, partial(online_lps, seed, name, number))
     rates = []
     prices = []
     for _ in range(TICKS):
-        rates.append(day.open_tick())
+        rates.append(day.open_tick().copy())
         clearing, _ = day.clear(day.bids(), day.left)
         prices.append(clearing.least)
     tick = np.repeat(np.arange(TICKS), day.traffic.sizes)
-    tick.flags.writeable = False
-    return tick, np.hstack(rates), np.concatenate(prices)
+    return _Record(tick, np.hstack(rates), np.concatenate(prices))
+
+
+_played = lru_cache(maxsize=EARLIER_DAYS)(_play)
+
+
+@lru_cache(maxsize=1)
+def _pid_day(seed: int, name: str, number: int) -> _Record:
+    return _play(seed, "pid", name, number)

@@ -21,6 +21,8 @@ _TRAFFIC = np.array([
 ])
 # fmt: on
 _MOST_UNCERTAINTY = 0.3
+#: Beyond this many auctions in a tick, seats are drawn one by one, to stay in the cache.
+_CACHED_ROW = 8192
 
 
 class Traffic:
@@ -42,14 +44,20 @@ class Traffic:
         self._uncertainty = np.where(uncertainty > _MOST_UNCERTAINTY, 0.2, uncertainty)
         self._cuts = 2 * rng.random((2, SEATS)) * [[-1], [1]]
         self._rng = rng
+        # Fresh arrays of this size would spend their time in page faults.
+        self._buffer = np.empty(SEATS * self.sizes.max(), np.float32)
 
     def rates(self, tick: int) -> Array:
         """The predicted ones, in float32, [seat, auction]. Ticks must be asked for in order."""
         size = self.sizes[tick]
+        rates = self._buffer[: SEATS * size].reshape(SEATS, size)
+        moments = np.array([self._means[:, tick], self._stds[:, tick]], np.float32).T
         # Looking up 16 random bits in a table of quantiles is ten times as fast as a normal draw.
-        bits = self._rng.bit_generator.random_raw(SEATS * size // 4).view(np.uint16)
-        moments = (column[:, tick].astype(np.float32) for column in (self._means, self._stds))
-        return _rates(bits.reshape(SEATS, size), _quantiles(), *moments)
+        group = SEATS if size < _CACHED_ROW else 1
+        for seats in (slice(first, first + group) for first in range(0, SEATS, group)):
+            bits = self._rng.bit_generator.random_raw(-(-group * size // 4)).view(np.uint16)
+            _fill(rates[seats], bits, _quantiles(), moments[seats])
+        return rates
 
     def truth(self, seat: int, rates: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """One seat's uncertainties and true rates, from its predicted `rates`; each [auction]."""
@@ -74,11 +82,10 @@ def _quantiles() -> Array:
 
 
 @compiled
-def _rates(bits: Array, quantiles: Array, means: Array, stds: Array) -> Array:
-    rates = np.empty(bits.shape, np.float32)
-    for seat in range(len(bits)):
-        mean = means[seat]
-        std = stds[seat]
-        for auction in range(bits.shape[1]):
-            rates[seat, auction] = max(mean + std * quantiles[bits[seat, auction]], np.float32(0))
-    return rates
+def _fill(rates: Array, bits: Array, quantiles: Array, moments: Array) -> None:
+    size = rates.shape[1]
+    for seat in range(len(rates)):
+        mean, std = moments[seat]
+        own = bits[seat * size :]
+        for auction in range(size):
+            rates[seat, auction] = max(mean + std * quantiles[own[auction]], np.float32(0))

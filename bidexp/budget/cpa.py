@@ -44,7 +44,7 @@ class Cpa(Proportional):
 
     def start(self, brief: Brief) -> None:
         super().start(brief)
-        self._plan = DayPlan(brief.campaign) if brief.campaign else None
+        self._plan = DayPlan(brief.campaign, brief.random.generators[0]) if brief.campaign else None
         self._target = brief.campaign.target if brief.campaign else self.target or 0.0
         # Each [repeat]: since the last review, and since the start.
         self._expected_lately, self._bid_lately, self._worth_lately = np.zeros((3, brief.repeats))

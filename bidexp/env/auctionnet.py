@@ -30,9 +30,6 @@ from bidexp.market.mechanism import Outcome
 from bidexp.metrics import Metric
 from bidexp.settings import NonNegative, Whole, settings
 
-#: How many earlier days a seat may look back on.
-_EARLIER_DAYS = 8
-
 
 def _state(name: str, label: str, unit: str = "", **more: Any) -> Metric:
     return replace(Metric(name, label, unit, aggregation="last", low=0, charted=False), **more)
@@ -88,7 +85,7 @@ class AuctionNet(Env, Truth):
     def start(self, run: Run) -> Sequence[Brief]:
         (repeat,) = run.repeats
         self._seat = seat = repeat % SEATS if self.seat == "all" else self.seat
-        lps = partial(rules.online_lps, run.seed)
+        lps = partial(rules.online_lps, run.seed, "day", repeat)
         self._day = rules.Day(run.steps, self.rivals, run.streams("day"), lps)
         (self._rng,) = run.streams("truth").generators
         target = float(rules.TARGETS[seat])
@@ -98,7 +95,7 @@ class AuctionNet(Env, Truth):
             target,
             rules.PENALTY,
             partial(_own_days, run.seed, self.rivals, seat, run.steps),
-            partial(rules.category_log, run.seed, seat // CATEGORY_SIZE, run.steps),
+            partial(rules.category_log, run.seed, "day", repeat, seat // CATEGORY_SIZE, run.steps),
         )
         ones = np.ones((1, 1, 1))
         self._brief = Brief(
@@ -165,6 +162,5 @@ class AuctionNet(Env, Truth):
 
 
 def _own_days(seed: int, rivals: rules.Rivals, seat: int, auctions: int) -> list[EarlierDay]:
-    numbers = range(1, _EARLIER_DAYS + 1)
-    own = slice(seat, seat + 1)
-    return [rules.earlier_day(seed, rivals, number, own, auctions) for number in numbers]
+    numbers = range(rules.EARLIER_DAYS)
+    return [rules.own_day(seed, rivals, number, seat, auctions) for number in numbers]

@@ -127,7 +127,9 @@ class Mechanism:
         `left` [seat] withdraws that share of its wins in each slot, at random, until none does.
         Withdrawn bids become zero, in place. The first seat wins a tie.
         """
-        visible = np.logical_and.accumulate(luck < np.array(self.shown)[:, None])
+        visible = luck < np.array(self.shown, luck.dtype)[:, None]
+        for above, below in pairwise(visible):
+            below &= above
         winner, price, least = self._rank(bids, floor)
         while True:
             cost = charges(winner, price, visible, len(bids))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bidexp.compiled import compiled
 from bidexp.interfaces import Array, EarlierDay
 
 FIRST_PID_MULTIPLE = 15.0
@@ -27,14 +28,22 @@ class OnlineLp:
     def __init__(self, log: EarlierDay) -> None:
         bought = log.rate > 0
         ratio = (log.price / (log.rate + _LP_OFFSET))[bought]
-        order = np.argsort(ratio, kind="stable")
+        order = np.argsort(ratio)
         self._ratio = ratio[order]
         self._cost = log.weight * log.price[bought][order].astype(float)
         self._tick = log.tick[bought][order]
 
     def multiple(self, tick: int, left: Array, target: Array) -> Array:
         """[seat]"""
-        spend = (self._cost * (self._tick >= tick)).cumsum()
-        place = np.searchsorted(spend, left)
-        ratio = np.append(self._ratio, np.nan)[place]
+        ratio = np.array([_reach(self._ratio, self._cost, self._tick, tick, one) for one in left])
         return np.asarray(np.minimum(np.where(np.isnan(ratio), target, ratio), _LP_MOST * target))
+
+
+@compiled
+def _reach(ratio: Array, cost: Array, ticks: Array, tick: int, left: float) -> float:
+    """The ratio at which rows from this tick on have cost what is left, or NaN if they never do."""
+    for row in range(len(ratio)):
+        left -= cost[row] * (ticks[row] >= tick)
+        if left <= 0:
+            return float(ratio[row])
+    return np.nan

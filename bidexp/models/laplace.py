@@ -7,24 +7,20 @@ set by the evidence (MacKay, 1992).
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.special import expit
 
 from bidexp.interfaces import Array
 from bidexp.models.history import Labelled
 from bidexp.models.level_effects import LevelEffects
+from bidexp.models.likelihood import Rows, likelihood
 from bidexp.models.memory import Memory
 
 #: Growth of the data between refits, and between the updates in place.
 _REFIT, _UPDATE = 1.35, 1.02
 #: Growth of the exposure between refits, where labels arrive late.
 _LATE_REFIT = 1.08
-#: The share of a pending row's information that counts already. It is on its way, so there is
-#: less reason to explore there again.
-_IN_FLIGHT = 0.6
 #: After this many times the memory, a row is dropped.
 _FORGOTTEN = 4
 #: The most growth between refits.
@@ -45,16 +41,6 @@ class Prior:
     std: float  # of the group's joint effect on the logit, for features of unit variance
     mean: float = 0.0  # of each weight
     adapts: bool = True  # whether the evidence moves `std`
-
-
-class Rows(NamedTuple):
-    inputs: Array  # [row, input]
-    labels: Array  # [row]
-    exposure: Array | None = None  # [row]
-    weight: Array | None = None  # [row]
-
-    def part(self, rows: slice) -> "Rows":
-        return Rows._make(None if column is None else column[rows] for column in self)
 
 
 class Laplace:
@@ -235,7 +221,7 @@ class Laplace:
         for start in range(0, len(rows.labels), _CHUNK):
             chunk = rows.part(slice(start, start + _CHUNK))
             features = self.features(chunk.inputs)
-            terms = _likelihood(self.logits_of(features, chunk.inputs, weights), chunk)
+            terms = likelihood(self.logits_of(features, chunk.inputs, weights), chunk)
             losses, errors, information = terms if chunk.weight is None else terms * chunk.weight
             loss += float(losses.sum(dtype=float))
             gradient += errors @ features
@@ -272,17 +258,3 @@ class Laplace:
 
     def _solve(self, vector: Array) -> Array:
         return np.asarray(self._root @ (vector @ self._root))
-
-
-def _likelihood(logits: Array, rows: Rows) -> Array:
-    """[3, row]: the loss, the log-likelihood's slope in the logit, and the information on it."""
-    chances = expit(logits)
-    if rows.exposure is None:
-        losses = np.logaddexp(0, logits * (1 - 2 * rows.labels))
-        return np.array([losses, rows.labels - chances, chances * (1 - chances)])
-    seen = (chances * rows.exposure).clip(1e-30, 1 - 1e-6)
-    losses = -np.log(np.where(rows.labels > 0, seen, 1 - seen))
-    # Of the rows that show no conversion yet, the share that never will.
-    final = np.maximum(1 - chances, 1e-6) / (1 - seen)
-    information = (1 - chances) * ((1 - _IN_FLIGHT) * seen * final + _IN_FLIGHT * chances)
-    return np.array([losses, (rows.labels - seen) * final, information])

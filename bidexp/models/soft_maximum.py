@@ -13,7 +13,7 @@ from bidexp.interfaces import Array
 PIECES = 24
 _SHARPNESS = 16.0
 #: The precision of the prior on the pieces' weights.
-_DECAY = 5.0
+_DECAY = 15.0
 #: Evaluations of the loss in one fit, which starts from the one before.
 _EVALUATIONS = 30
 #: An outcome that was predicted with a logit above this has nothing left to teach.
