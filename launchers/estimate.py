@@ -91,7 +91,8 @@ def _sample(config: JobConfig) -> Cost:
         scale = size.repeats / repeats
         figures = size.repeats * min(size.points, job.steps) * len(job.metrics)
     else:
-        steps = min(job.steps, _STEPS)
+        # A market with a fixed number of blocks is not linear in its steps.
+        steps = job.steps if job.env.block_ends(job.steps) else min(job.steps, _STEPS)
         repeats = min(size.repeats, _REPEATS)
         small = config.with_values(steps=steps, repeats=repeats, points=-(-steps // 100))
         scale = job.steps / steps * size.repeats / repeats

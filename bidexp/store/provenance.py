@@ -36,8 +36,12 @@ class JobRecord:
 
     def differences(self, now: "JobRecord") -> list[str]:
         """What would make `now` another job than this one, in words."""
-        values = changed_values(self.config.flat(), now.config.flat())
-        return [*values, *changed_files(self.source, now.source)]
+        then = self.config.flat()
+        values = now.config.flat()
+        # A key that is new usually follows from one of the other changes, so it comes last.
+        added = {key: values.pop(key) for key in list(values) if key not in then}
+        files = changed_files(self.source, now.source)
+        return [*changed_values(then, values), *files, *changed_values({}, added)]
 
     def stored(self) -> Config:
         extras = {"cell": self.cell, "versions": self.versions, "source": self.source}
