@@ -133,6 +133,7 @@ PLAN = Metric("plan", "Even spending plan", "money", low=0, tabled=False, charte
 EXPLORATION_SPEND = Metric(
     "exploration_spend", "Spend on exploring", "money", "minimize", low=0, high="budget"
 )
+CPA = Metric("cpa", "Cost per conversion", "money", "minimize", "last", low=0)
 
 VALUE = Metric("value", "Value of the chosen arm", "", "maximize", "last")
 LP_BOUND = Metric("lp_bound", "LP bound", aggregation="last", tabled=False, charted=False)

@@ -6,12 +6,11 @@ import numpy as np
 
 from bidexp.budget.pacing import Proportional
 from bidexp.interfaces import Array, Auctions, Bids, Brief, Decide, Feedback, InputError, Score
-from bidexp.metrics import Metric
+from bidexp.metrics import CPA, Metric
 from bidexp.models.day_plan import DayPlan
 from bidexp.settings import Positive, settings
 
 MULTIPLIER = Metric("multiplier", "Multiplier", aggregation="window", low=0)
-CPA = Metric("cpa", "Cost per conversion", "money", "minimize", "last", low=0)
 #: The share of the auctions ahead in which slack is to be used, or made up for.
 _MADE_UP_IN = 0.25
 #: Bids below this share of what the target allows only add to the slack, so it lowers none.

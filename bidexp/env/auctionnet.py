@@ -27,7 +27,7 @@ from bidexp.interfaces import (
     Truth,
 )
 from bidexp.market.mechanism import Outcome
-from bidexp.metrics import Metric
+from bidexp.metrics import CPA, Metric
 from bidexp.settings import NonNegative, Whole, settings
 
 
@@ -44,7 +44,7 @@ class AuctionNet(Env, Truth):
     most_repeats = 1  # days differ in their ticks' traffic
     metrics = (
         _state("score", "Score", direction="maximize", never_bidding=0, charted=True),
-        _state("cpa", "Cost per conversion", "money", direction="minimize", charted=True),
+        CPA,
         _state("market_score", "Mean score of all seats", tabled=False),
         _state("market_spend", "Spend of all seats", "money", tabled=False),
         _state("market_conversions", "Conversions of all seats", tabled=False),

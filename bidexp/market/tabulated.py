@@ -7,9 +7,7 @@ import numpy as np
 
 from bidexp.compiled import compiled
 from bidexp.interfaces import Array
-
-#: The best bid against a price of zero, as a share of the worth. Zero itself stays out.
-_TOKEN_BID = 1e-12
+from bidexp.models.rivals import TOKEN_BID
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ def _best_bids(
         surcharge = floor * wins[row, lifted] - paid[row, lifted]
         most = 0.0
         for beaten in range(max(lifted, 1), len(grid) + 1):
-            bid = max(grid[beaten - 1], floor, _TOKEN_BID * worth)
+            bid = max(grid[beaten - 1], floor, TOKEN_BID * worth)
             spend = bid * wins[row, beaten] if first_price else paid[row, beaten] + surcharge
             if spend > worth:
                 break

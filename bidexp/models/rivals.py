@@ -10,7 +10,7 @@ from bidexp.compiled import compiled
 from bidexp.interfaces import Array
 
 #: The bid of an optimum that lies at zero, as a share of the worth. Zero itself stays out.
-_TOKEN_BID = 1e-12
+TOKEN_BID = 1e-12
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 
 
@@ -125,7 +125,7 @@ def _best_bids(worth: Array, centre: Array, spread: Array, reserve: float, heavy
                 bid += step
                 break
             bid = bid + step if low < bid + step < high else (low + high) / 2
-            if high - low < _TOKEN_BID * value:
+            if high - low < TOKEN_BID * value:
                 break
         best[r, t] = max(bid, reserve)
     return best
