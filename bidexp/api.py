@@ -1,6 +1,5 @@
 """The Python API: what the command line does, with data frames as the answer."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,13 @@ import pandas as pd
 from bidexp.analysis.results import Results
 from bidexp.analysis.summary import compare_table
 from bidexp.command import Command, execute
-from bidexp.config.paths import quoted
+from bidexp.config.objects import Arguments
+from bidexp.config.pickled import in_this_process
+from bidexp.config.single import parse_values
 from bidexp.interfaces import InputError
 from bidexp.metrics import Direction
 from bidexp.store import merge as merging
+from bidexp.store.components import store_options
 from bidexp.store.folder import Folder
 
 
@@ -27,15 +29,20 @@ class JobsFailed(Exception):
 
 
 def run(
-    *overrides: str, config_dir: str | Path | None = None, progress: bool = True, **keys: Any
+    *overrides: Any, config_dir: str | Path | None = None, progress: bool = True, **keys: Any
 ) -> Results:
     """Run a job or a sweep, given the overrides of the command line. No `-m` is needed.
 
-    Keywords set top-level keys: `run("method=greedy,double_ucb", steps=5000)`.
+    Keywords set top-level keys: `run("method=greedy,double_ucb", steps=5000)`. A group takes a
+    component's class or instance too, and a list or a dict of them is a sweep:
+    `run(method="bayes", bidder=[Mine(0.8), "bayes"])`.
     """
-    spelt = [f"{key}={_spell(value)}" for key, value in keys.items()]
+    arguments = Arguments.read(overrides, keys)
     folders = [Path(config_dir).expanduser().resolve()] if config_dir else []
-    results = execute(Command([*overrides, *spelt], None, folders, quiet=not progress)).results
+    if arguments.options:
+        folders.append(store_options(arguments, _store(arguments.overrides)))
+    with in_this_process(arguments.originals):
+        results = execute(Command(arguments.overrides, None, folders, quiet=not progress)).results
     if results is None:
         raise InputError("dry_run: it has no results to return; use the command line")
     if results.failed:
@@ -67,7 +74,6 @@ def merge(folders: Sequence[str | Path], store: str | Path | None = None) -> Res
     return results
 
 
-def _spell(value: Any) -> str:
-    if isinstance(value, str | Path):
-        return quoted(str(value))
-    return json.dumps(value, default=lambda number: number.item())
+def _store(overrides: Sequence[str]) -> Path:
+    typed = parse_values([one for one in overrides if one.lstrip("+").startswith("store=")])
+    return Path(str([*typed.values()][-1]) if typed else "outputs").expanduser().resolve()

@@ -13,7 +13,7 @@ from typing import NoReturn
 import yaml
 
 from bidexp.command import Command, CommandResult, execute
-from bidexp.config.compose import options, search_path
+from bidexp.config.folders import options, search_path
 from bidexp.config.keys import GROUPS
 from bidexp.config.single import parse_values
 from bidexp.interfaces import InputError

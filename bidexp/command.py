@@ -16,7 +16,8 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import OmegaConf
 
-from bidexp.config.compose import Composer, options, search_path
+from bidexp.config.compose import Composer
+from bidexp.config.folders import options, search_path
 from bidexp.config.paths import literal_path, quoted
 from bidexp.config.saved import Saved
 from bidexp.interfaces import InputError

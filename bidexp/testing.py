@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from bidexp.config.build import assemble
 from bidexp.config.job import JobConfig
 from bidexp.config.jobs import AuctionJob
+from bidexp.config.objects import Arguments
+from bidexp.config.pickled import in_this_process
 from bidexp.config.single import job_config
 from bidexp.interfaces import (
     Allowance,
@@ -30,6 +33,7 @@ from bidexp.interfaces import (
 )
 from bidexp.loop import Loop
 from bidexp.simulate import one_thread
+from bidexp.store.components import store_options
 
 _STEPS = 330
 #: A bid of this many times the highest value is taken for a mistake.
@@ -42,15 +46,23 @@ _METHODS = {
 }
 
 
-def check_contract(*overrides: str, config_dir: str | Path | None = None) -> None:
+def check_contract(*overrides: Any, config_dir: str | Path | None = None, **keys: Any) -> None:
     """Run a short job, such as `"bidder=mine"`, and raise `AssertionError` at a broken promise.
+
+    It takes classes and instances as `bidexp.run` does.
 
     Outputs have the right shape, and bids are finite, not negative and not huge. No component
     writes to what it is handed, or alters an ad's value or the cap. Nothing is seen or paid on a
     loss, no price exceeds its bid, and no cap is exceeded. The seed fixes every number, a repeat
     ignores the others, and neither where blocks are cut nor deciding twice makes a difference.
     """
-    config = job_config([f"steps={_STEPS}", *overrides], config_dir)
+    arguments = Arguments.read([f"steps={_STEPS}", *overrides], keys)
+    with TemporaryDirectory() as scratch, in_this_process(arguments.originals):
+        folders = [store_options(arguments, Path(scratch))] if arguments.options else []
+        _check(job_config(arguments.overrides, config_dir, *folders))
+
+
+def _check(config: JobConfig) -> None:
     among = _play(config)
     again = _play(config)
     _require((again == among).all(), "the same seed must give the same numbers: use brief.random")

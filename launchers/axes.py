@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ChoiceSweep, IntervalSweep, Override, RangeSweep
 
-from bidexp.config.compose import one_line_errors
+from bidexp.config.folders import one_line_errors
 from bidexp.config.keys import COMMAND_KEYS, GROUPS, distinct
 from bidexp.interfaces import InputError
 
@@ -62,6 +62,11 @@ def read_grid(lines: Sequence[str]) -> Grid:
             key = f"+{key}"
         grid[key] = _axis(override, parser)
     return grid
+
+
+def override_lines(params: Mapping[str, Any]) -> list[str]:
+    """A config file's keys with their values, as they would be typed."""
+    return [f"{key}={'null' if value is None else value}" for key, value in params.items()]
 
 
 def _axis(override: Override, parser: OverridesParser) -> Axis:

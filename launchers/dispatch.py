@@ -47,6 +47,14 @@ class Dispatcher:
         config.hydra.sweep.dir = str(self.folder.path / "jobs")
         _adapt(launcher, self.folder)
 
+    def within(self, folder: Folder) -> "Dispatcher":
+        """One for jobs that are kept apart from the results, and have no trace."""
+        other = copy.copy(self)
+        other.folder = folder
+        other.planned = 0
+        other._worker = replace(self._worker, folder=folder, trace=0)
+        return other
+
     def plan(self, records: Sequence[JobRecord]) -> list[Job]:
         """The folder's next jobs. One that is there already must have the same record."""
         jobs = [self.folder.job(self.planned + offset) for offset in range(len(records))]

@@ -38,12 +38,12 @@ def progress(folder: Folder, total: int, quiet: bool, tick: Callable[[], None]) 
     console = Console(stderr=True)
     bar = Progress(*columns, clock, console=console, disable=quiet, auto_refresh=False)
     task = bar.add_task(f"{total} job{'s' * (total != 1)}", total=total)
-    counter = _Counter(folder)
+    counters = [_Counter(folder), _Counter(folder.tuning)]
     finished = threading.Event()
 
     def watch() -> None:
         while not finished.wait(0.3):
-            bar.update(task, completed=counter.done(), refresh=True)
+            bar.update(task, completed=sum(one.done() for one in counters), refresh=True)
             tick()
 
     watcher = threading.Thread(target=watch, daemon=True)

@@ -17,6 +17,7 @@ from .options import SweepOptions
 from .plan import Controls, Planner
 from .space import Point, Space
 from .stored import stored_points
+from .suite import Entry, Selection
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Request:
     space: Space
     points: list[Point]  # a grid's cells, or a search's corners
     originals: list[Job]  # in a rerun, the stored job behind each point
+    entries: list[Entry]  # in a benchmark, each method in each market
     planner: Planner
     many: bool  # whether it is a sweep
     launcher: Launcher | None  # None runs the job in this process
@@ -46,6 +48,11 @@ class Request:
             originals = [job for _, job in stored]
             objectives = objectives or command.rerun.chosen_objectives
             many = len(points) > 1
+        elif options.suite:
+            selection = Selection.read(options.suite, space)
+            many = True
+            _check_multirun(command, space, many)
+            points = selection.methods
         else:
             for error in space.missing().values():
                 raise error
@@ -56,8 +63,12 @@ class Request:
         launched = command.multirun or (many and command.multirun is None)
         launcher = _make_launcher(context, config) if launched else None
         planner = Planner(composer, objectives, controls.trace, _runs_here(launcher))
-        planner.plan(points[0])
-        return cls(command, options, controls, space, points, originals, planner, many, launcher)
+        entries = selection.entries(options.suite, planner) if options.suite else []
+        if not entries:
+            planner.plan(points[0])
+        return cls(
+            command, options, controls, space, points, originals, entries, planner, many, launcher
+        )
 
 
 def submits(launcher: Any) -> bool:
@@ -71,6 +82,10 @@ def _runs_here(launcher: Launcher | None) -> bool:
 
 
 def _check_search_keys(options: SweepOptions, command: Command) -> None:
+    if options.n_trials == 0 and not options.suite:
+        raise InputError("hydra.sweeper.n_trials: must be greater than 0, or null for a grid")
+    if options.suite and (options.objectives or options.warm_start):
+        raise InputError("hydra.sweeper: a benchmark takes neither objectives nor warm_start")
     if options.n_trials and command.rerun:
         raise InputError("hydra.sweeper.n_trials: a rerun takes the stored jobs, and no others")
     if options.warm_start and not options.n_trials:

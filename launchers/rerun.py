@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 
+from bidexp.config.keys import Config
 from bidexp.store.folder import Job
 
 from .dispatch import Dispatcher
@@ -12,9 +13,16 @@ from .strategy import GridStrategy
 
 
 class RerunStrategy(GridStrategy):
-    def __init__(self, planner: Planner, points: list[Point], originals: list[Job]) -> None:
+    def __init__(
+        self, planner: Planner, points: list[Point], originals: list[Job], suite: Config
+    ) -> None:
         super().__init__(planner, points)
         self._originals = originals
+        self._suite = suite
+
+    @property
+    def manifest(self) -> Config:
+        return self._suite
 
     def begin(self, dispatcher: Dispatcher) -> None:
         super().begin(dispatcher)

@@ -11,7 +11,7 @@ from bidexp.config.keys import COMMAND_KEYS, GROUPS, Config, identity
 from bidexp.config.saved import Saved
 from bidexp.interfaces import InputError
 
-from .axes import MOST_JOBS, Axis, Grid, read_grid
+from .axes import MOST_JOBS, Axis, Grid, override_lines, read_grid
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class Space:
     ) -> "Space":
         typed = read_grid(arguments)
         command = {key: typed.pop(key) for key in list(typed) if key in COMMAND_KEYS}
-        shared = read_grid(_lines(params))
-        listed = [shared | read_grid(_lines(grid)) for grid in grids or [{}]]
+        shared = read_grid(override_lines(params))
+        listed = [shared | read_grid(override_lines(grid)) for grid in grids or [{}]]
         merged = (_merged(composer, grid, typed, listed) for grid in listed)
         kept = [grid for grid in merged if grid is not None]
         keys = list(dict.fromkeys(key for grid in kept for key in grid))
@@ -56,6 +56,12 @@ class Space:
         # Other options than the experiment's own may lack some of the keys that it sweeps.
         required = list(typed) if typed.keys() & {"method", *GROUPS} else keys
         return cls(composer, kept, swept, command, required)
+
+    def without(self, keys: set[str]) -> "Space":
+        grids = [{key: grid[key] for key in grid if key not in keys} for grid in self.grids]
+        swept = [key for key in self.swept if key not in keys]
+        required = [key for key in self.required if key not in keys]
+        return replace(self, grids=grids, swept=swept, required=required)
 
     def missing(self) -> dict[str, InputError]:
         """The required keys that no cell has, each with its complaint."""
@@ -134,7 +140,3 @@ def _merged(composer: Composer, grid: Grid, typed: Grid, listed: Sequence[Grid])
 def _varies(axes: Iterable[Axis | None]) -> bool:
     first, *others = axes
     return first is None or first.swept or any(axis != first for axis in others)
-
-
-def _lines(params: Mapping[str, Any]) -> list[str]:
-    return [f"{key}={'null' if value is None else value}" for key, value in params.items()]

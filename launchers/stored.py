@@ -14,6 +14,9 @@ from bidexp.store.provenance import JobRecord
 
 from .space import Point, Space
 
+#: Labels that set jobs apart even where their configs are equal.
+_LABELS = ("folder", "tuned")
+
 
 def stored_points(folder: Folder, space: Space, composer: Composer) -> list[tuple[Point, Job]]:
     """Each stored job under each typed cell, once. A job that was pruned stays so."""
@@ -37,7 +40,7 @@ def stored_points(folder: Folder, space: Space, composer: Composer) -> list[tupl
                 if key in values or key not in before
             }
             point = Point(typed.overrides, cell | typed.cell, saved)
-            found.setdefault(identity([values, cell.get("folder")]), (point, job))
+            found.setdefault(identity([values, *map(cell.get, _LABELS)]), (point, job))
     for key in set.intersection(*map(set, missing)):
         raise missing[0][key]
     return list(found.values())

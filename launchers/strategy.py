@@ -17,6 +17,13 @@ from .trials import TrialNote, directions
 
 class Strategy(ABC):
     jobs: int  # how many this command expects to run
+    points: Sequence[Point]  # they, or a fair sample of them
+    records_trials = True  # whether its jobs go to an Optuna study
+
+    @property
+    def manifest(self) -> Config:
+        """What else the report needs to know."""
+        return {}
 
     @property
     @abstractmethod
@@ -39,7 +46,7 @@ class Strategy(ABC):
 class GridStrategy(Strategy):
     def __init__(self, planner: Planner, points: Sequence[Point]) -> None:
         self._planner = planner
-        self._points = points
+        self.points = points
         self.jobs = len(points)
 
     @property
@@ -47,7 +54,7 @@ class GridStrategy(Strategy):
         return {"jobs": self.jobs}
 
     def prepare(self, studies: Studies, name: str | None, resumed: Folder | None) -> list[Folder]:
-        self._planned = [self._planner.plan(point) for point in self._points]
+        self._planned = [self._planner.plan(point) for point in self.points]
         if name and not resumed and studies.family(name):
             raise InputError(
                 f"hydra.sweeper.study_name: {name} exists; a grid is finished with resume=<folder>"

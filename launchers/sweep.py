@@ -15,6 +15,7 @@ from bidexp.store.provenance import changed_values, refuse, without_secrets
 from bidexp.tracking.addresses import ui_line
 from bidexp.tracking.tracker import Tracker
 
+from .benchmark import BenchmarkStrategy
 from .dispatch import Dispatcher
 from .estimate import estimate
 from .notes import note_conclusion
@@ -23,6 +24,7 @@ from .request import Request
 from .rerun import RerunStrategy
 from .strategy import GridStrategy, Strategy
 from .study import Recorder, Studies
+from .suite import changes_market
 from .tuning import SearchStrategy
 from .worker import Worker
 
@@ -34,12 +36,18 @@ class Sweep:
         self._context = context
         self._config = config
         self._strategy: Strategy
-        if request.options.n_trials:
+        if suite := request.options.suite:
+            self._strategy = BenchmarkStrategy(
+                request.planner, request.entries, request.options, suite
+            )
+        elif request.options.n_trials:
             self._strategy = SearchStrategy(
                 request.planner, request.space, request.options, request.command
             )
         elif request.originals:
-            self._strategy = RerunStrategy(request.planner, request.points, request.originals)
+            self._strategy = RerunStrategy(
+                request.planner, request.points, request.originals, _kept_suite(request)
+            )
         else:
             self._strategy = GridStrategy(request.planner, request.points)
 
@@ -48,7 +56,7 @@ class Sweep:
         controls = request.controls
         if controls.dry_run:
             return CommandResult(
-                lines=estimate(request.planner, request.points, self._strategy.jobs)
+                lines=estimate(request.planner, self._strategy.points, self._strategy.jobs)
             )
         resumed = Folder.open(controls.resume) if controls.resume else None
         store = resumed.store if resumed else controls.store
@@ -89,8 +97,10 @@ class Sweep:
             settings=self._strategy.settings,
             config_dirs=[str(path) for path in command.config_dirs],
             working_dir=str(Path.cwd()),
+            **self._strategy.manifest,
         )
-        folder.note(study=request.options.study_name or (folder.slug if request.many else None))
+        recorded = request.many and self._strategy.records_trials
+        folder.note(study=request.options.study_name or (folder.slug if recorded else None))
         return folder
 
     def _chosen_folder(self) -> Path | None:
@@ -113,7 +123,11 @@ class Sweep:
     def _run(self, studies: Studies, folder: Folder, earlier: list[Folder]) -> CommandResult:
         request = self._request
         worker = Worker(
-            folder, request.command.paths, request.planner.objectives, request.controls.trace
+            folder,
+            folder.stop,
+            request.command.paths,
+            request.planner.objectives,
+            request.controls.trace,
         )
         dispatcher = Dispatcher(worker, request.launcher, self._context, self._config)
         self._strategy.begin(dispatcher)
@@ -155,6 +169,15 @@ class Sweep:
         elif name:
             result.lines.append(f"Study:   {studies.dashboard(name)}")
         return result
+
+
+def _kept_suite(request: Request) -> Config:
+    """The rerun of a benchmark is one too, unless it changes the markets."""
+    typed = (key for grid in request.space.grids for key in grid)
+    if request.command.rerun is None or any(map(changes_market, typed)):
+        return {}
+    stored = request.command.rerun.manifest
+    return {key: stored[key] for key in ("suite", "misfits") if key in stored}
 
 
 def _report(folder: Folder) -> CommandResult:

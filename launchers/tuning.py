@@ -49,6 +49,7 @@ class SearchStrategy(Strategy):
         self._space = space
         self._options = options
         self._command = command
+        self.points = list(space.corners())
         self._tunings = [self._tuning(subspace) for subspace in split(space, planner)]
         self._count_jobs()
 
@@ -58,7 +59,7 @@ class SearchStrategy(Strategy):
         return {f"hydra.sweeper.{name}": getattr(self._options, name) for name in names}
 
     def prepare(self, studies: Studies, name: str | None, resumed: Folder | None) -> list[Folder]:
-        for point in self._space.corners():
+        for point in self.points:
             self._planner.plan(point)
         instantiate(self._options.pruner)
         if self._options.warm_start:

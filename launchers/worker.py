@@ -39,6 +39,7 @@ class Stopped(Exception):
 @dataclass(frozen=True)
 class Worker:
     folder: Folder
+    stop: Path  # exists once the command has gone
     paths: Sequence[Path]  # where the user's classes are; the last is the working folder
     objectives: Sequence[str] = ()  # the metrics that the job must report, beside its env's
     trace: int = 0  # repeats
@@ -74,7 +75,7 @@ class Worker:
         job.first_repeats.unlink(missing_ok=True)
 
     def _run(self, job: Job, began: float) -> Outcome:
-        progress = _Progress(self.folder, job)
+        progress = _Progress(self.stop, job)
         progress(0.0)
         running_means: dict[int, float] = {}
 
@@ -143,16 +144,16 @@ def _totals(simulation: Simulation) -> dict[str, float]:
 
 
 class _Progress:
-    """Writes a job's progress to its folder, and looks there for the order to stop."""
+    """Writes a job's progress to its folder, and looks for the order to stop."""
 
-    def __init__(self, folder: Folder, job: Job) -> None:
-        self._folder = folder
+    def __init__(self, stop: Path, job: Job) -> None:
+        self._stop = stop
         self._job = job
         self._reported = -np.inf
 
     def __call__(self, done: float) -> bool:
         if time.monotonic() > self._reported + 0.25:
-            if self._folder.stop.exists():
+            if self._stop.exists():
                 raise Stopped
             self._job.progress.write_bytes(b"." * int(100 * done))
             self._reported = time.monotonic()

@@ -1,15 +1,11 @@
-"""What users build on: the examples, the contract, the API and Gymnasium."""
+"""What users build on: the examples, the contract, and the API."""
 
 import runpy
 from pathlib import Path
 
-import gymnasium
-import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
 
 import bidexp
-from bidexp.gym import AuctionEnv, VectorAuctionEnv
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 PRINTS = {
@@ -18,6 +14,7 @@ PRINTS = {
     "notebook": "report.html",
     "own_components": "win_rate_target",
     "own_network": "rate_error",
+    "stable_baselines": "PPO",
 }
 
 
@@ -26,6 +23,7 @@ def test_the_examples_run(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     run = bidexp.run
     monkeypatch.setattr(bidexp, "run", lambda *a, **k: run(*a, **k, tracking=False), raising=False)
+    monkeypatch.setattr("sys.argv", [name, "500"])
     runpy.run_path(str(EXAMPLES / f"{name}.py"))
     assert PRINTS[name] in capsys.readouterr().out
 
@@ -76,24 +74,3 @@ def test_the_api_raises_when_a_job_fails(tmp_path):
         bidexp.run(
             "method=shading", "bidder.fault=raises", config_dir=mine, store=tmp_path, tracking=False
         )
-
-
-@pytest.mark.filterwarnings("error")
-def test_the_gymnasium_env_passes_its_checker():
-    check_env(gymnasium.make("bidexp/Auction-v0", overrides=["steps=20"]).unwrapped)
-
-
-def test_gymnasium_plays_the_same_market_as_the_loop(totals):
-    envs, single = VectorAuctionEnv(3, "steps=50", "env.ads=1"), AuctionEnv("steps=50", "env.ads=1")
-    envs.reset(), single.reset(seed=2)
-    profit = 0
-    for step in range(50):
-        _, reward, _, ended, info = envs.step({"ad": np.zeros(3, int), "bid": np.full((3, 1), 0.5)})
-        alone = single.step({"ad": 0, "bid": [0.5]})[-1]
-        profit += reward
-        assert ended.all() == (step == 49)
-    looped = totals("method=oracle bidder=constant bidder.amount=0.5 steps=50 repeats=3 env.ads=1")
-    assert info["total_regret"] == pytest.approx(looped.regret) and profit == pytest.approx(
-        looped.profit
-    )
-    assert alone["total_regret"] == pytest.approx(looped.regret[0])

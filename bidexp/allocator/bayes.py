@@ -19,6 +19,7 @@ class BayesAllocator(WarmUpSchedule, Allocator):
     random_features: Whole
     gain: Positive
     forgets: bool = True
+    wide_features: Whole = 0
 
     scaled = True
     warm_starts = True
@@ -27,7 +28,7 @@ class BayesAllocator(WarmUpSchedule, Allocator):
     def footprint(self, shape: Shape) -> float:
         inputs = shape.context_dim + shape.feature_dim
         ad = min(shape.feature_dim, shape.agents * shape.ads)
-        features = shape.context_dim * ad + inputs + self.random_features
+        features = shape.context_dim * ad + inputs + max(self.random_features, self.wide_features)
         return (
             4.0 * shape.rows * inputs
             + 48.0 * features**2
@@ -37,7 +38,11 @@ class BayesAllocator(WarmUpSchedule, Allocator):
     def start(self, brief: Brief) -> None:
         super().start(brief)
         self.regression = RateRegression(
-            brief, self.random_features, self.gain, forgets=self.forgets
+            brief,
+            self.random_features,
+            self.gain,
+            forgets=self.forgets,
+            wide_features=self.wide_features,
         )
         self._skew = (_SKEW * (1 - brief.rate_scale[..., None])).astype(np.float32)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bidexp.analysis import keywords, markets, tables
+from bidexp.analysis import benchmark, keywords, markets, tables
 from bidexp.analysis.ablation import Ablation
 from bidexp.analysis.comparisons import Comparison
 from bidexp.analysis.conclusions import conclude, next_step
@@ -19,6 +19,12 @@ def analyse(results: Results) -> Findings:
     comparisons = results.comparisons
     _state_gaps(results, findings)
     if not comparisons:
+        return findings
+    if scores := results.scores:
+        findings.conclusions += benchmark.conclusions(scores)
+        findings.tables = _one_brief([*benchmark.tables(scores), tables.every_cell(comparisons)])
+        findings.figures = benchmark.headline_figures(scores)
+        findings.notes = _notes(comparisons)
         return findings
     shown = {comparison: comparison.cells for comparison in comparisons}
     if searches := studies(results):

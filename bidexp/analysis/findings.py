@@ -37,6 +37,7 @@ class Table:
     rows: Sequence[Mapping[str, str]]
     note: str = ""
     brief: Sequence[str] = ()  # the columns that fit a terminal; none keeps it to the report
+    whole: bool = False  # whether a terminal shows every row, however many
 
     @property
     def columns(self) -> list[str]:
@@ -50,6 +51,7 @@ class Findings:
     tables: list[Table] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)  # what was read from users' files
     notes: list[str] = field(default_factory=list)
+    figures: dict[str, float] = field(default_factory=dict)  # of the command as a whole
 
     @property
     def winners(self) -> list[Conclusion]:

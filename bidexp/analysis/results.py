@@ -9,7 +9,9 @@ from typing import Any
 import pandas as pd
 
 from bidexp.analysis.comparisons import Comparison, comparisons
+from bidexp.analysis.scores import Scores
 from bidexp.analysis.summary import summarise
+from bidexp.interfaces import InputError
 from bidexp.store.cells import Cell, keys_of, stack
 from bidexp.store.files import atomically
 from bidexp.store.folder import Folder, Job
@@ -19,7 +21,7 @@ from bidexp.store.traces import gather_traces
 
 @dataclass(frozen=True)
 class Results:
-    """`summary`, `results` and `curves` are the folder's files of those names."""
+    """`summary`, `results`, `curves` and `benchmark` are the folder's files of those names."""
 
     folder: Path
     cells: Sequence[Cell]
@@ -60,6 +62,17 @@ class Results:
         return summarise(self.comparisons, keys_of([*self.cells, *ranked]))
 
     @cached_property
+    def scores(self) -> Scores | None:
+        return Scores.of(self.manifest, self.comparisons)
+
+    @property
+    def benchmark(self) -> pd.DataFrame:
+        """A row per method and market, with its score and interval."""
+        if self.scores is None:
+            raise InputError(f"{self.folder} has no scores; run +experiment=benchmark")
+        return self.scores.frame()
+
+    @cached_property
     def results(self) -> pd.DataFrame:
         """A row per finished job and repeat."""
         return stack(self.finished, [cell.totals for cell in self.finished], self.keys)
@@ -73,6 +86,8 @@ class Results:
     def save(self) -> None:
         write_csv(self.summary, self.folder / "summary.csv")
         write_csv(self.results, self.folder / "results.csv")
+        if self.scores:
+            write_csv(self.benchmark, self.folder / "benchmark.csv")
         with atomically(self.folder / "curves.parquet") as scratch:
             self.curves.to_parquet(scratch, index=False)
         gather_traces(self.finished, self.keys, self.folder / "trace.parquet")

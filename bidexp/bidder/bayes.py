@@ -12,7 +12,7 @@ from bidexp.models.warm_up import WarmUpSchedule
 from bidexp.models.win_curve import WinCurve, curve_inputs
 from bidexp.settings import NonNegative, Positive, Whole, settings
 
-#: More random features than this for each input would only repeat each other.
+#: In few dimensions, more random features than this for each would only repeat each other.
 _UNITS_PER_INPUT = 16
 #: Where the price is revealed, it learns from bids this far from its quote, in logits of winning.
 _IMAGINED = (-2.0, 0.0, 2.0)
@@ -35,7 +35,7 @@ class BayesBidder(WarmUpSchedule, Bidder):
         super().start(brief)
         dim = brief.context_dim
         self._unit = brief.bid_unit
-        units = min(self.random_features, _UNITS_PER_INPUT * dim)
+        units = min(self.random_features, max(_UNITS_PER_INPUT * dim, dim**3))
         layers = brief.random.normal(dim + 1, units)
         layers[:, :-1] *= self.gain / np.sqrt(max(dim, 1))
         drawn = zip(layers, brief.random.normal(dim + 1, PIECES), strict=True)

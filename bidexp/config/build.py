@@ -28,7 +28,7 @@ from bidexp.keywords.trial import AccountEnv
 from bidexp.learner import Learner
 from bidexp.metrics import STANDARD, Metric
 
-_KINDS: dict[str, tuple[type[Part], ...]] = {
+KINDS: dict[str, tuple[type[Part], ...]] = {
     "env": (Env, ArmEnv, AccountEnv),
     "allocator": (Allocator,),
     "bidder": (Bidder,),
@@ -43,6 +43,7 @@ _NEEDS = {
     "account": "env=keywords or env=accounts",
     "campaign": "env=auctionnet",
     "total": "a budget, such as budget=hard with budget.total",
+    "chances": "allocator=vw",
     "log": "env=replay",
     "given_rate": "a log with a predicted rate (its pctr column), or env=auctionnet",
     "past": "training data (env.train_path, env.train_share or bidder.totals)",
@@ -53,6 +54,10 @@ _NEEDS = {
     "best_bid": "rivals whose way of bidding is known, or second price",
     "optimal_spend": "a market whose optimal spend is known",
 }
+
+
+class Misfit(InputError):
+    """A component needs what the job's other parts do not offer."""
 
 
 def assemble(config: JobConfig) -> AnyJob:
@@ -140,7 +145,7 @@ def _check_metrics(parts: dict[str, Part]) -> None:
 
 def _build(group: str, config: Config) -> Any:
     node = config.get(group)
-    kind = _KINDS[group]
+    kind = KINDS[group]
     if not isinstance(node, dict) or "_target_" not in node:
         raise InputError(f"{group}: the option names no class; give it a _target_")
     try:
@@ -161,4 +166,4 @@ def _check_fit(parts: dict[str, Part], options: Options) -> None:
             others = " ".join(f"{name}={options[name]}" for name in parts if name != group)
             reason = parts["env"].lacks().get(need)
             ending = f", but {reason}" if reason else f", so it does not fit {others}"
-            raise InputError(f"{group}={options[group]} needs {_NEEDS.get(need, need)}{ending}")
+            raise Misfit(f"{group}={options[group]} needs {_NEEDS.get(need, need)}{ending}")

@@ -2,20 +2,15 @@
 
 import copy
 import difflib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
+from bidexp.config.folders import options
 from bidexp.config.job import JobConfig, Options
 from bidexp.config.keys import (
     COMMAND_KEYS,
@@ -27,38 +22,7 @@ from bidexp.config.keys import (
     label,
 )
 from bidexp.config.saved import Saved
-from bidexp.config.user_code import importable
 from bidexp.interfaces import InputError
-
-
-@contextmanager
-def search_path(folders: Sequence[Path]) -> Iterator[None]:
-    """Let Hydra find our options and those in the user's folders, and Python their classes."""
-    ours = Path(str(files("bidexp.conf")))
-    for folder in folders:
-        if not folder.is_dir():
-            raise InputError(f"--config-dir: there is no folder {folder}")
-        for name in (path.relative_to(ours) for path in ours.rglob("*.yaml")):
-            if (folder / name).exists() and folder != ours:
-                raise InputError(f"{folder / name} has the name of a built-in option; rename it")
-    importable(folders)
-    sources = ["pkg://bidexp.conf", *(f"file://{folder}" for folder in folders)]
-    with hydra.initialize_config_search_path(sources, job_name="bidexp"), one_line_errors():
-        yield
-
-
-@contextmanager
-def one_line_errors() -> Iterator[None]:
-    try:
-        yield
-    except (HydraException, OmegaConfBaseException, YAMLError) as error:
-        message = str(error).split("Config search path")[0].split("See https")[0]
-        message += " Install the slurm extra." * ("launcher/submitit_slurm" in message)
-        raise InputError(" ".join(message.split())) from error
-
-
-def options(group: str) -> list[str]:
-    return GlobalHydra.instance().config_loader().get_group_options(group)
 
 
 @dataclass(frozen=True)
@@ -128,6 +92,13 @@ class Composer:
         values = self._resolve(overrides)
         return {key: values[key] for key in COMMAND_KEYS}
 
+    def search_space(self, overrides: Mapping[str, Any]) -> Config:
+        """What the method's preset declares under `search`: keys, with sweeps of their values."""
+        declared = self._resolve(overrides).get("search") or {}
+        if not isinstance(declared, dict):
+            raise InputError("search: it lists keys, as in {bidder.gain: 'interval(0, 1)'}")
+        return flatten(declared)
+
     def _learner(self, shared: Mapping[str, Any], number: int, agent: Any) -> JobConfig:
         """An agent is a method's name, or overrides. The job's own apply where they fit."""
         own = flatten(agent) if isinstance(agent, dict) else {"method": agent}
@@ -150,7 +121,8 @@ class Composer:
 
     def _compose(self, overrides: Mapping[str, Any]) -> JobConfig:
         resolved = self._resolve(overrides)
-        values = {key: value for key, value in resolved.items() if key not in COMMAND_KEYS}
+        apart = (*COMMAND_KEYS, "search")
+        values = {key: value for key, value in resolved.items() if key not in apart}
         return JobConfig(values, self._base(overrides).options, self._replaced(overrides, values))
 
     def _resolve(self, overrides: Mapping[str, Any]) -> Config:

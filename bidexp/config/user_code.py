@@ -16,6 +16,8 @@ from bidexp.source import USER_MODULES, file_digest
 
 #: The folders that were put on the import path, the latest command's first.
 _FOLDERS: list[str] = []
+#: Marks a part that came from a pickle, whose hash covers the code that a notebook defined.
+PICKLED = "_pickled"
 
 
 def importable(folders: Sequence[Path]) -> None:
@@ -27,15 +29,28 @@ def importable(folders: Sequence[Path]) -> None:
     importlib.invalidate_caches()
 
 
+def find_file(name: str) -> Path | None:
+    """On the import path, which has the user's folders."""
+    paths = (Path(folder, name) for folder in sys.path)
+    return next((path for path in paths if path.is_file()), None)
+
+
 def modules_of(parts: Iterable[Part]) -> dict[str, Path]:
     """The user's modules that define these parts or their settings, and those they import."""
     names = set()
     for part in parts:
         settings = [getattr(value, "func", value) for value in vars(part).values()]
         for thing in (*type(part).__mro__, *settings):
-            if (module := inspect.getmodule(thing)) is not None:
+            module = inspect.getmodule(thing)
+            if module and not (PICKLED in vars(part) and _pickled_by_value(thing)):
                 names.add(module.__name__)
     return _with_imports(names)
+
+
+def _pickled_by_value(thing: object) -> bool:
+    """As cloudpickle does with code that cannot be imported."""
+    name = getattr(thing, "__qualname__", type(thing).__qualname__)
+    return getattr(thing, "__module__", None) == "__main__" or "<" in name
 
 
 def forget_edited() -> None:

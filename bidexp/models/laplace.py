@@ -77,6 +77,11 @@ class Laplace:
         self.memory = Memory(self.weights)
         self._factorise()
 
+    @property
+    def evidence(self) -> Array:
+        """[group] the variance that the data call for, as a multiple of the first guess."""
+        return np.asarray(self.variances / self._guess)
+
     def features(self, inputs: Array) -> Array:
         """[row, feature]"""
         return self._features(inputs[:, self.effects.columns :])

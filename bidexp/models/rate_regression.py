@@ -17,9 +17,11 @@ from bidexp.models.arrivals import Arrivals
 from bidexp.models.history import History, Labelled
 from bidexp.models.laplace import Laplace, Prior
 from bidexp.models.level_effects import LevelEffects
+from bidexp.models.random_layer import RandomLayer, sine_layers, tanh_layers
 
-#: More random units than this for each input would only repeat each other.
-_UNITS_PER_INPUT = 10
+#: It widens once the random units' variance is this many times its guess, on this many of each
+#: outcome. A bilinear truth leaves that variance far below its guess.
+_NONLINEAR, _LEAST_OUTCOMES = 1.0, 40
 #: A prediction is bent once its logit is this far above the typical one.
 _BEND = 2.5
 #: The logarithm of price ÷ predicted worth is cut to this, and its weight to this range.
@@ -46,11 +48,13 @@ class RateRegression:
         gain: float = 1.0,
         priced: bool = False,
         forgets: bool = False,
+        wide_features: int = 0,
     ) -> None:
         """Without `random_features` it ignores the context and the ad, and corrects the guess.
 
         The last input is the price's if it is `priced`, as it always is for a prediction in
-        second price.
+        second price. If the truth proves nonlinear, `wide_features` sinusoids replace the
+        `random_features`.
         """
         plain = random_features is None
         self._typical = logit(brief.rate_scale * EVEN_ODDS)  # [repeat, 1]
@@ -58,9 +62,16 @@ class RateRegression:
         priced = priced or (brief.predicted and brief.rule == "second_price")
         context = 0 if plain else brief.context_dim
         self._layout = Layout(context, self._basis.shape[-1], int(brief.predicted), int(priced))
-        layers = _layers(brief, self._layout, random_features or 0, gain)
-        repeats = zip(layers, brief.rate_scale[:, 0], strict=True)
-        self.models = [_model(self._layout, brief.levels, forgets, *repeat) for repeat in repeats]
+        self._new_model = partial(_model, self._layout, brief.levels, forgets)
+        self._rate_scale = brief.rate_scale[:, 0]
+        layers = tanh_layers(brief.random, context, self._layout.ad, random_features or 0, gain)
+        self.models = list(map(self._new_model, layers, self._rate_scale))
+        self._wide: dict[int, RandomLayer] = {}  # for each repeat that may yet widen
+        if min(wide_features // 20, min(layers[0].groups), context):
+            random = brief.random.child("wide")
+            self._wide = dict(
+                enumerate(sine_layers(random, context, self._layout.ad, wide_features))
+            )
         self._width = len(brief.levels) + sum(vars(self._layout).values())
         self.history = History(brief.repeats, brief.rows, Labelled(self._width, 1))
         self._arrivals = Arrivals(brief) if brief.delay else None
@@ -107,8 +118,13 @@ class RateRegression:
         refitted = []
         for repeat, model in enumerate(self.models):
             exposure = self._arrivals.exposure(repeat) if self._arrivals else None
-            if model.learn(self.history.of(repeat), exposure):
+            rows = self.history.of(repeat)
+            if model.learn(rows, exposure):
                 refitted.append(repeat)
+                if repeat in self._wide and _is_nonlinear(model, rows.label):
+                    wide = self._new_model(self._wide.pop(repeat), self._rate_scale[repeat])
+                    wide.learn(rows, exposure)
+                    self.models[repeat] = wide
         return refitted
 
     def _at_break_even(self, logits: Array, auctions: Auctions) -> Array:
@@ -141,28 +157,16 @@ def _ad_basis(features: Array) -> Array:
     return np.asarray(basis * np.sqrt(agents * ads / dim))
 
 
-def _unit_groups(layout: Layout, units: int) -> tuple[int, int, int]:
-    """How many random units see the context alone, the ad alone, and both."""
-    if not layout.ad:
-        return units, 0, 0
-    return units // 3, units // 6, units - units // 3 - units // 6
-
-
-def _layers(brief: Brief, layout: Layout, units: int, gain: float) -> Array:
-    """[repeat, context then ad then bias, unit]"""
-    context = layout.context
-    units = min(units, _UNITS_PER_INPUT * (context + layout.ad))
-    shared, own, _ = _unit_groups(layout, units)
-    layers = brief.random.normal(context + layout.ad + 1, units).astype(np.float32)
-    layers[:, :-1] *= gain / np.sqrt(max(context + layout.ad, 1))
-    layers[:, context:-1, :shared] = 0
-    layers[:, :context, shared : shared + own] = 0
-    layers[:, context:-1, shared : shared + own] *= 4  # sharp enough to tell the ads apart
-    return layers
+def _is_nonlinear(model: Laplace, labels: Array) -> bool:
+    conversions = labels.sum()
+    if min(conversions, len(labels) - conversions) < _LEAST_OUTCOMES:
+        return False
+    # The groups of `_model` whose units see the context.
+    return bool(model.evidence[[2, 4]].mean() > _NONLINEAR)
 
 
 def _model(
-    layout: Layout, levels: Sequence[int], forgets: bool, layer: Array, rate_scale: float
+    layout: Layout, levels: Sequence[int], forgets: bool, layer: RandomLayer, rate_scale: float
 ) -> Laplace:
     """The priors are in the order of `_features`.
 
@@ -177,7 +181,7 @@ def _model(
     if layout.prediction:
         # Its model has probably seen the same features.
         width, nonlinear, level, by_level, guess_weight = 0.07, 0.02, 0.5, 0.3, 1
-    shared, own, joint = _unit_groups(layout, layer.shape[1])
+    shared, own, joint = layer.groups
     priors = [
         Prior(layout.context * layout.ad, std=2.0 * width),
         Prior(layout.context + layout.ad, std=(0.5 if layout.ad else 2.0) * width),
@@ -196,7 +200,7 @@ def _model(
     )
 
 
-def _features(layer: Array, layout: Layout, inputs: Array) -> Array:
+def _features(layer: RandomLayer, layout: Layout, inputs: Array) -> Array:
     """[row, feature] from [row, input]. Built with rows last, which is faster."""
     columns = np.ascontiguousarray(inputs.T)
     plain = columns[: layout.context + layout.ad]
@@ -204,14 +208,13 @@ def _features(layer: Array, layout: Layout, inputs: Array) -> Array:
     ad = plain[layout.context :]
     products = len(context) * len(ad)
     linear_end = products + len(plain)
-    units_end = linear_end + layer.shape[1]
+    units_end = linear_end + sum(layer.groups)
     size = units_end + 2 * layout.prediction + layout.price + 1
     features = np.ones((size, len(inputs)), np.float32)
     by_pair = features[:products].reshape(len(context), len(ad), len(inputs))
     np.multiply(context[:, None], ad, out=by_pair)
     features[products:linear_end] = plain
-    activations = layer[:-1].T @ plain + layer[-1:].T
-    np.tanh(activations, out=features[linear_end:units_end])
+    layer.activate(plain, out=features[linear_end:units_end])
     if layout.prediction:
         prediction = columns[len(plain)]
         features[units_end] = prediction

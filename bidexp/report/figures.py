@@ -6,12 +6,16 @@ from bidexp.analysis.fit import fits
 from bidexp.analysis.keywords import budgets
 from bidexp.analysis.results import Results
 from bidexp.analysis.studies import studies
-from bidexp.report import curves, fit, keywords, markets, parameters, search
+from bidexp.report import curves, fit, keywords, markets, parameters, scores, search
 from bidexp.report.plots import Palette, Plot
 
 
 def figures(results: Results) -> Iterator[Plot]:
     palette = Palette(results.comparisons)
+    if results.scores:
+        yield scores.heat_map(results.scores)
+        yield from curves.overview(results.comparisons, palette)
+        return
     searches = studies(results)
     decisive = [study.comparison for study in searches] or results.comparisons
     auctions = [one for one in decisive if one.problem.has_auctions]

@@ -50,7 +50,7 @@ def _show_conclusion(console: Console, conclusion: Conclusion, in_full: bool) ->
 
 def _show_table(console: Console, table: Table) -> None:
     grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    words = {"comparison", "cell", "log", "bidder", table.brief[0]}
+    words = {"comparison", "cell", "log", "bidder", "tests", "weakest", table.brief[0]}
     for column in table.brief:
         heading = Text(printable(column))
         if column in words:
@@ -60,7 +60,7 @@ def _show_table(console: Console, table: Table) -> None:
             texts = [*column.split(), *(row.get(column, "") for row in table.rows)]
             grid.add_column(heading, justify="right", width=max(map(len, texts)), overflow="fold")
     rows = [[Text(printable(row.get(column, ""))) for column in table.brief] for row in table.rows]
-    if (hidden := len(rows) - _MOST_ROWS + 1) > 1:
+    if (hidden := len(rows) - _MOST_ROWS + 1) > 1 and not table.whole:
         rows[_MOST_ROWS - 2 : -1] = [[Text(f"... {hidden} more")]]
     for row in rows:
         grid.add_row(*row)

@@ -182,6 +182,11 @@ class Folder:
         """Tells jobs on any machine that their command has gone."""
         return self.path / ".stop"
 
+    @property
+    def tuning(self) -> "Folder":
+        """Holds a benchmark's trials, which are no part of its results."""
+        return Folder(self.path / "tuning")
+
     def claim(self) -> AbstractContextManager[None]:
         return exclusively(self.path / ".lock", str(self.path))
 

@@ -23,6 +23,7 @@ def merge(paths: Sequence[str | Path], store: Path | None = None) -> Folder:
                 jobs.append(job)
     searched = [folder.manifest["objectives"] for folder in folders]
     objectives = searched[0] if searched.count(searched[0]) == len(searched) else []
+    benchmark = _shared_suite(folders)
     merged = Folder.create(
         store or folders[0].store,
         "merged",
@@ -36,14 +37,21 @@ def merge(paths: Sequence[str | Path], store: Path | None = None) -> Folder:
         study=None,
         config_dirs=list(dict.fromkeys(p for f in folders for p in f.manifest["config_dirs"])),
         working_dir=folders[0].manifest["working_dir"],
+        **benchmark,
     )
-    for number, (job, cell) in enumerate(zip(jobs, _cells(jobs), strict=True)):
+    cells = [dict(job.record.cell) for job in jobs] if benchmark else _cells(jobs)
+    _tell_apart(cells, jobs)
+    for number, (job, cell) in enumerate(zip(jobs, cells, strict=True)):
         merged.job(number).copy_from(job, replace(job.record, cell=cell))
     return merged
 
 
 def _same(job: Job, other: Job) -> bool:
-    return job.record.source == other.record.source and job.record.config == other.record.config
+    first = job.record
+    second = other.record
+    # A benchmark's tuning may keep the defaults, and that result is reported too.
+    both_tuned = first.cell.get("tuned") == second.cell.get("tuned")
+    return first.source == second.source and first.config == second.config and both_tuned
 
 
 def _cells(jobs: Sequence[Job]) -> list[Config]:
@@ -55,11 +63,24 @@ def _cells(jobs: Sequence[Job]) -> list[Config]:
             for cell, flat in zip(cells, flats, strict=True):
                 if key in flat:
                     cell[key] = flat[key]
-    if any(cells.count(cell) > 1 for cell in cells):
-        # The same config, run by different code.
+    return cells
+
+
+def _tell_apart(cells: Sequence[Config], jobs: Sequence[Job]) -> None:
+    """Jobs of one label, such as one config run by different code, are named by their folders."""
+    labels = [job.record.config.method | cell for cell, job in zip(cells, jobs, strict=True)]
+    if any(labels.count(one) > 1 for one in labels):
         for cell, job in zip(cells, jobs, strict=True):
             cell["folder"] = job.path.parents[1].name
-    return cells
+
+
+def _shared_suite(folders: Sequence[Folder]) -> Config:
+    """Benchmarks on one suite make one benchmark."""
+    suites = [folder.manifest.get("suite") for folder in folders]
+    if not suites[0] or suites.count(suites[0]) < len(suites):
+        return {}
+    misfits = [misfit for folder in folders for misfit in folder.manifest["misfits"]]
+    return {"suite": suites[0], "misfits": misfits}
 
 
 def _unexplained(key: str, flats: Sequence[Config]) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 from bidexp import source
 from bidexp.config.job import JobConfig
 from bidexp.config.keys import Config, label
-from bidexp.config.user_code import modules_of
+from bidexp.config.user_code import PICKLED, modules_of
 from bidexp.interfaces import InputError, Part
 
 _LIBRARIES = ("bidexp", "numpy", "scipy", "numba", "torch", "hydra-core", "optuna")
@@ -66,7 +66,8 @@ def fingerprint(parts: Sequence[Part]) -> dict[str, str]:
     for name in sorted(modules_of(parts)):
         hashes[f"module {name}"] = source.USER_MODULES[name][1]
     for part in parts:
-        if not hasattr(sys.modules.get(type(part).__module__), "__file__"):
+        has_file = hasattr(sys.modules.get(type(part).__module__), "__file__")
+        if not has_file and PICKLED not in vars(part):
             # A class from a notebook has no file to hash, so no two runs of it pass for the same.
             hashes[f"class {type(part).__qualname__}"] = _TOKENS.setdefault(
                 type(part), uuid.uuid4().hex[:16]

@@ -29,7 +29,7 @@ from bidexp.tracking.names import grid_names, trial_name
 _STATUS = {"finished": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 #: Jobs start in order, so only the front of the queue can have news.
 _WATCHED = 1000
-_FILES = ("report.html", "summary.csv", "results.csv", "manifest.json")
+_FILES = ("report.html", "summary.csv", "results.csv", "benchmark.csv", "manifest.json")
 _DESCRIPTION = "mlflow.note.content"
 
 
@@ -48,7 +48,7 @@ class Mirror:
         self._seen = 0
         self._waiting: list[Job] = []
         self._searching = "hydra.sweeper.n_trials" in manifest["settings"]
-        self._names = [] if self._searching else grid_names([job.record for job in folder.jobs()])
+        self._names: list[str] = []
         tags = {"bidexp.command": manifest["command"], "bidexp.path": str(folder.path)}
         started = folder.path.name.removesuffix(f"_{manifest['name']}")
         self._name = f"{manifest['name']} {started}"
@@ -94,7 +94,7 @@ class Mirror:
         if not job.ended and (not job.progress.exists() or (key in self._runs and not last)):
             return False
         self._heartbeat()
-        name = trial_name(job.number, job.record) if self._searching else self._names[job.number]
+        name = trial_name(job.number, job.record) if self._searching else self._grid_name(job)
         if "earlier" in key:
             name = f"earlier {name}"
         run = self._run(key, name, {"mlflow.parentRunId": self._parent})
@@ -117,6 +117,12 @@ class Mirror:
         self._client.log_artifact(run_id, str(job.path / "config.yaml"))
         self._client.set_terminated(run_id, _STATUS[outcome.status])
         return True
+
+    def _grid_name(self, job: Job) -> str:
+        # A benchmark plans its tuned jobs last.
+        if job.number >= len(self._names):
+            self._names = grid_names([one.record for one in self._folder.jobs()])
+        return self._names[job.number]
 
     def _metrics(self, cell: Cell) -> list[Metric]:
         """Means over repeats. Only the objective gets its interval too."""
@@ -186,7 +192,7 @@ class Mirror:
             )
         elif len(results.comparisons) > 1:
             text += "\n\n`rank` counts within each `comparison`. Others ran on other problems."
-        figures: dict[str, float] = {}
+        figures = dict(findings.figures)
         tags = _description(self._runs[self._id], text)
         winners = list({one.winner: one for one in findings.winners}.values())
         for number, one in enumerate(winners[:10], 1):

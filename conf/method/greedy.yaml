@@ -3,3 +3,7 @@ defaults:
   - override /allocator: greedy
   - override /bidder: win_rate
   - override /exploration: greedy
+search:  # what the benchmark tunes
+  exploration.c_alc: tag(log, interval(0.01, 2))
+  exploration.c_over: tag(log, interval(0.02, 3))
+  allocator.training.weight_decay: tag(log, interval(1e-4, 0.03))

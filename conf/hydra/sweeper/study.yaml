@@ -12,6 +12,7 @@ study_name: null  # names the study, so that a later command can continue it
 storage: ${oc.env:BIDEXP_STUDY_STORAGE,null}  # a database address; null is <store>/studies/
 warm_start: null  # the name of a study whose finished trials start this search
 objectives: null  # declared metrics, such as [regret,spend]; null is each env's own
+suite: null  # the markets of a benchmark, as in experiment/benchmark.yaml
 finalists: 3  # best trials to rerun with the `holdout` overrides
 holdout:
   seed: 1002
