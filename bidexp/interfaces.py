@@ -119,6 +119,8 @@ class Component(Part):
     #: Whether it takes `feedback.converted` as final. Under a delay, its feedback is then held
     #: back until nearly all of the conversions have arrived.
     waits: ClassVar[bool] = False
+    #: Whether it computes on `brief.device`. A class of the user's own is taken to.
+    uses_device: ClassVar[bool] = False
     brief: Brief
 
     @property

@@ -5,7 +5,10 @@ from typing import Any
 from pydantic import ImportString
 
 from bidexp.interfaces import Allocator, Auctions, Brief, Estimate, Feedback, Shape
+from bidexp.models.multi_head import MultiHead
+from bidexp.models.rate_network import RateModel
 from bidexp.models.schedule import Schedule
+from bidexp.models.training import Network
 from bidexp.settings import Count, settings
 
 
@@ -23,6 +26,7 @@ class NeuralAllocator(Allocator):
     scaled = True
     warm_starts = True
     waits = False
+    uses_device = True
 
     @property
     def period(self) -> int:
@@ -38,17 +42,7 @@ class NeuralAllocator(Allocator):
         )
 
     def start(self, brief: Brief) -> None:
-        # Imported here so that checking a config does not load torch.
-        from bidexp.models.plain_module import PlainModule
-        from bidexp.models.rate_network import MultiHead, Network, RateModel
-
-        inputs = brief.context_dim + brief.features.shape[-1]
-        random = brief.random.child("initial")
-        network: Network
-        if self.module:
-            network = PlainModule(self.module, random, inputs, self.heads)
-        else:
-            network = MultiHead(random, inputs, self.hidden, self.heads, self.train_heads)
+        network = self._network(brief)
         self.model = RateModel(
             brief, network, self.heads, self.training, self.forgets and brief.drifts
         )
@@ -61,3 +55,17 @@ class NeuralAllocator(Allocator):
 
     def update(self) -> None:
         self.model.fit(self.least_wins)
+
+    def _network(self, brief: Brief) -> Network:
+        inputs = brief.context_dim + brief.features.shape[-1]
+        random = brief.random.child("initial")
+        if self.module:
+            from bidexp.models.torch_networks import PlainModule  # loads torch
+
+            return PlainModule(self.module, random, inputs, self.heads, brief.device)
+        network = MultiHead(random, inputs, self.hidden, self.heads, self.train_heads)
+        if brief.device == "cpu":
+            return network
+        from bidexp.models.torch_networks import TorchMultiHead
+
+        return TorchMultiHead(network, inputs, brief.device)

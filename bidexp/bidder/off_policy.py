@@ -21,6 +21,7 @@ from bidexp.interfaces import (
     Shape,
 )
 from bidexp.models.schedule import Schedule
+from bidexp.models.win_network import WinModel
 from bidexp.settings import Count, Positive, Real, settings
 from bidexp.streams import Streams
 
@@ -78,6 +79,7 @@ class PolicyBidder(Bidder):
     training: Schedule
     win_network: WinNetwork | None
 
+    uses_device = True
     waits = True  # its reward is the conversion itself
     scaled = True
     warm_starts = True
@@ -90,8 +92,7 @@ class PolicyBidder(Bidder):
         return 12.0 * shape.rows * (shape.context_dim + 5)
 
     def start(self, brief: Brief) -> None:
-        from bidexp.models.policy import GaussianPolicy
-        from bidexp.models.win_network import WinModel
+        from bidexp.models.policy import GaussianPolicy  # loads torch
 
         super().start(brief)
         self._noise = brief.random.child("noise")

@@ -5,6 +5,7 @@ from scipy.special import expit, wrightomega
 
 from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote, Shape
 from bidexp.models.schedule import Schedule
+from bidexp.models.win_network import WinModel
 from bidexp.settings import Count, settings
 
 #: Bids are sought between these multiples of the worth; a grid's, of twice the typical worth.
@@ -39,8 +40,6 @@ class WinRateBidder(Bidder):
         return 16.0 * shape.rows * (shape.context_dim + 3)
 
     def start(self, brief: Brief) -> None:
-        from bidexp.models.win_network import WinModel
-
         super().start(brief)
         self.model = WinModel(
             brief, self.hidden, self.log_slope, self.training, self.forgets and brief.drifts

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bidexp.env.from_log import FromLog
-from bidexp.env.known import Block, KnownMarket
+from bidexp.env.known import Block, KnownMarket, Reader
 from bidexp.interfaces import Bids, Brief, Feedback, InputError, Run, Score, Shape
 from bidexp.market.tabulated import PriceTables, TabulatedPrices
 from bidexp.metrics import OPTIMAL_PROFIT, OUTSIDE_EVIDENCE, RATE_ERROR, REGRET
@@ -93,7 +93,10 @@ class FittedMarket(FromLog, KnownMarket):
             means[OUTSIDE_EVIDENCE.name] = outside
         return [(feedback, replace(score, totals=totals, means=means))]
 
-    def _draw(self, start: int, stop: int, random: dict[str, Streams]) -> Block:
+    def _reader(self, random: dict[str, Streams]) -> Reader:
+        return partial(self._draw, random)
+
+    def _draw(self, random: dict[str, Streams], start: int, stop: int) -> Block:
         fit = self._fit
         size = stop - start
         context = (random["context"].uniform(size) * len(fit.contexts)).astype(np.int64)

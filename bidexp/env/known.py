@@ -1,7 +1,7 @@
 """A market of one learner whose truth is known, so that expected regret is exact."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,18 +38,23 @@ class Block:
     rivals: Prices
     price: Array  # [repeat, auction] the least bid that wins
     uniforms: Array  # [repeat, auction] an ad converts if its rate exceeds this
+    best_profit: Array | None = None  # [repeat, auction] without a budget, if it is known already
+
+
+#: Gives auctions `start` to `stop`, and is called in their order.
+Reader = Callable[[int, int], Block]
 
 
 class KnownMarket(Env, Truth):
-    """A subclass draws its worlds in `start`, which ends with `_begin`, and blocks in `_draw`."""
+    """A subclass draws its worlds in `start`, which ends with `_begin`, and has a `_reader`."""
 
     metrics: Sequence[Metric] = (*AGAINST_TRUTH, ALLOCATION_REGRET, BIDDING_REGRET)
 
     _allowance: Allowance | None
 
     @abstractmethod
-    def _draw(self, start: int, stop: int, random: dict[str, Streams]) -> Block:
-        """From the streams `context`, `rivals` and `conversions`."""
+    def _reader(self, random: dict[str, Streams]) -> Reader:
+        """Of the whole run, from the streams `context`, `rivals` and `conversions`."""
 
     def offers(self) -> frozenset[str]:
         return frozenset({"auctions", "worlds", "truth", "best_bid", "optimal_spend"})
@@ -58,7 +63,7 @@ class KnownMarket(Env, Truth):
         return "the fluid bound under the budget" if budgeted else "the best ad at its best bid"
 
     def offer(self, start: int, stop: int) -> Sequence[Auctions]:
-        self._block = self._draw(start, stop, self._random)
+        self._block = self._read(start, stop)
         return [self._block.auctions]
 
     def settle(self, bids: Sequence[Bids]) -> Sequence[tuple[Feedback, Score]]:
@@ -105,9 +110,9 @@ class KnownMarket(Env, Truth):
 
     def preview(self, size: int = 2000) -> Iterator[Block]:
         """The whole run's auctions, without disturbing the run itself."""
-        random = self._open_streams()
+        read = self._reader(self._open_streams())
         for start in range(0, self._run.steps, size):
-            yield self._draw(start, min(start + size, self._run.steps), random)
+            yield read(start, min(start + size, self._run.steps))
 
     def _optimum(self, block: Block, worth: Array) -> tuple[Array, Array]:
         """The best expected profit, and how much of it is out of reach of an ad of `worth`.
@@ -123,7 +128,9 @@ class KnownMarket(Env, Truth):
             played = np.minimum(length, self._run.steps - episode * length)
             cost_factor = 1 + price
             budget_term = price * self._allowance.total[:, None] / played
-        best = best_profit(block.rivals, block.best_worth / cost_factor)
+        best = block.best_profit
+        if best is None or self._allowance is not None:
+            best = best_profit(block.rivals, block.best_worth / cost_factor)
         missed = worth < block.best_worth
         # A worth of zero is solved at once, which spares the auctions where the ad was right.
         within_reach = best_profit(block.rivals, worth * missed / cost_factor)
@@ -134,7 +141,7 @@ class KnownMarket(Env, Truth):
         self._mechanism = Mechanism(brief.rule, reveal=brief.reveal)
         self._delays = Delays(brief.delay, run.streams("delays")) if brief.delay else None
         self._brief = replace(brief, truth=self)
-        self._random = self._open_streams()
+        self._read = self._reader(self._open_streams())
         self._allowance = None
         return self._brief
 

@@ -1,6 +1,8 @@
 """The market of Park (2023), and its variants, with exact expected regret."""
 
+import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -8,9 +10,11 @@ import numpy as np
 from pydantic import Field
 from scipy.special import expit
 
-from bidexp.env.known import Block, KnownMarket
+from bidexp.env.known import Block, KnownMarket, Reader
+from bidexp.env.tape import Drawn, Tape, shared_tape
 from bidexp.env.worlds import Bilinear, Drifting, Logits, TanhNetwork, draw_worlds
 from bidexp.interfaces import EVEN_ODDS, Array, Brief, Reveal, Rule, Run, Shape, highest
+from bidexp.market.prices import best_profit
 from bidexp.models.rivals import Rivals
 from bidexp.settings import Count, NonNegative, Positive, Real, Share, settings
 from bidexp.streams import Streams
@@ -102,7 +106,32 @@ class SimulatedMarket(KnownMarket):
         logits = self._logits(step, context, features)
         return np.asarray(expit(self.logit_scale * logits + self.logit_offset))
 
-    def _draw(self, start: int, stop: int, random: dict[str, Streams]) -> Block:
+    def _reader(self, random: dict[str, Streams]) -> Reader:
+        run = self._run
+        # On a copy, since the tape may outlast this run.
+        new = partial(Tape, partial(copy.copy(self)._draw, random), run.steps)
+        if type(self) is not SimulatedMarket:
+            return partial(self._block_of, new(False))  # it may have more state than its settings
+        size = (
+            8.0 * len(run.repeats) * run.steps * (self.context_dim + self.ads + 2 * self.rivals + 5)
+        )
+        worlds = astuple(self), run.seed, run.repeats, run.steps  # type: ignore[call-overload]
+        return partial(self._block_of, shared_tape(worlds, size, new))
+
+    def _block_of(self, tape: Tape, start: int, stop: int) -> Block:
+        drawn = tape.read(start, stop)
+        return Block(
+            self._brief.auctions(np.arange(start, stop), stop, drawn.context),
+            drawn.rates,
+            drawn.best_ad,
+            drawn.best_worth,
+            self._bidding(drawn.centre, drawn.spread),
+            drawn.price,
+            drawn.uniforms,
+            drawn.best_profit,
+        )
+
+    def _draw(self, random: dict[str, Streams], start: int, stop: int) -> Drawn:
         size = stop - start
         step = np.arange(start, stop)
         context = random["context"].normal(size, self.context_dim)
@@ -114,8 +143,17 @@ class SimulatedMarket(KnownMarket):
         else:
             noise = random["rivals"].normal(size, self.rivals)
         best_ad, best_worth = highest(auctions.values, rates)
-        uniforms = random["conversions"].uniform(size)
-        return Block(auctions, rates, best_ad, best_worth, rivals, rivals.price(noise), uniforms)
+        return Drawn(
+            context,
+            rates,
+            best_ad,
+            best_worth,
+            best_profit(rivals, best_worth),
+            rivals.centre,
+            rivals.spread,
+            rivals.price(noise),
+            random["conversions"].uniform(size),
+        )
 
     def _rivals(self, step: Array, context: Array) -> Rivals:
         """Each rival knows its best ad, and bids value × (shading × rate + noise)."""
@@ -131,4 +169,7 @@ class SimulatedMarket(KnownMarket):
         else:
             value = np.take_along_axis(self._rival_values[:, None], best, -1)[..., 0]
             spread = level * self.noise * value
+        return self._bidding(centre, spread)
+
+    def _bidding(self, centre: Array, spread: Array) -> Rivals:
         return Rivals(centre, spread, self.reserve, self.heavy_tails, self.rule == "first_price")

@@ -5,6 +5,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from bidexp.compiled import compiled
 from bidexp.interfaces import Array
 
 #: A named tuple with a field for each column.
@@ -28,13 +29,12 @@ class History(Generic[Columns]):
 
     def append(self, columns: Columns, keep: Array | None = None) -> None:
         """Each column is [repeat, auction] or [repeat, auction, width]."""
-        rows = np.concatenate([np.atleast_3d(column) for column in columns], axis=-1)
-        if keep is None:
-            keep = np.ones(rows.shape[:2], bool)
-        repeat, auction = keep.nonzero()
-        position = self.sizes[:, None] + keep.cumsum(axis=1) - 1
-        self.rows[repeat, position[repeat, auction]] = rows[repeat, auction]
-        self.sizes += keep.sum(axis=1)
+        parts = [np.atleast_3d(column) for column in columns]
+        new = np.concatenate(parts, axis=-1, dtype=np.float32)
+        keep = np.ones(new.shape[:2], bool) if keep is None else keep
+        if new.shape[2] != self.rows.shape[2] or keep.shape != new.shape[:2]:
+            raise ValueError("the rows do not have the history's columns")
+        _append(self.rows, self.sizes, np.ascontiguousarray(new), np.ascontiguousarray(keep))
 
     def of(self, repeat: int) -> Columns:
         """Views of one repeat's columns, each [row, width]."""
@@ -45,13 +45,17 @@ class History(Generic[Columns]):
         return self._split(self.rows[:, : self.sizes.max()])
 
     def take(self, index: Array) -> Array:
-        """Each repeat's own rows: [..., repeat, row] to [..., repeat, column, row].
+        """A batch: each repeat's own rows, from their numbers [repeat, row].
 
-        Rows go last because the networks' matrix products are twice as fast that way.
+        It is [repeat, column, row], since the networks work on many rows at once.
         """
-        repeats, capacity, width = self.rows.shape
-        flat = index + capacity * np.arange(repeats)[:, None]
-        return np.ascontiguousarray(self.rows.reshape(-1, width).take(flat, axis=0).mT)
+        return _take(self.rows, index)
+
+    def columns(self, batch: Any) -> Columns:
+        """Views of a batch's columns, each [repeat, width, row]."""
+        record: Any = type(self.widths)
+        columns: Columns = record(*(batch[:, span] for span in self._spans))
+        return columns
 
     def clear(self) -> None:
         self.rows[:, : self.sizes.max()] = 0
@@ -66,3 +70,27 @@ class History(Generic[Columns]):
 def with_one(*parts: Array) -> Array:
     """A network's inputs, [repeat, auction, input], ending in the 1 that carries its bias."""
     return np.dstack([*parts, np.ones(parts[0].shape[:2])])
+
+
+@compiled
+def _append(rows: Array, sizes: Array, new: Array, keep: Array) -> None:
+    for r, auction in np.ndindex(keep.shape):
+        if keep[r, auction]:
+            if sizes[r] == rows.shape[1]:
+                raise IndexError("the history is full")
+            for column in range(new.shape[2]):
+                rows[r, sizes[r], column] = new[r, auction, column]
+            sizes[r] += 1
+
+
+@compiled
+def _take(rows: Array, index: Array) -> Array:
+    batch = np.empty((len(index), rows.shape[2], index.shape[1]), np.float32)
+    for r in range(len(index)):
+        table, numbers = rows[r], index[r]
+        # A column at a time, so that the processor fetches many rows from memory at once.
+        for column in range(rows.shape[2]):
+            values = batch[r, column]
+            for place in range(len(numbers)):
+                values[place] = table[np.uint64(numbers[place]), column]
+    return batch

@@ -15,6 +15,7 @@ from torch import Tensor
 from bidexp.interfaces import Array, Brief, Choice, Feedback
 from bidexp.models.history import History, with_one
 from bidexp.models.schedule import Schedule
+from bidexp.models.torch_networks import backward, differentiable, tensor
 from bidexp.models.training import Trainer, dense
 
 #: A policy's standard deviation stays between these multiples of the worth.
@@ -80,12 +81,14 @@ class GaussianPolicy:
         logit = math.log(start / (1 - start))
         bias = np.tile([[0.0], [logit]], (brief.repeats, 1, 1))
         initial = [first, np.zeros((brief.repeats, 2, hidden)), bias]
-        self.trainer = Trainer(initial, schedule, brief.device)
+        self.trainer = Trainer(initial, schedule)
+        self._device = brief.device
 
     def distribution(self, context: Array, choice: Choice) -> tuple[Array, Array]:
         """The bid's mean and standard deviation in money, each [repeat, auction]."""
         inputs = self._observed(context, choice).mT
-        shares = _shares(self.trainer.parameters, self.trainer.tensor(inputs))
+        parameters = [tensor(part, self._device) for part in self.trainer.parameters]
+        shares = _shares(parameters, tensor(inputs, self._device))
         mean, std = (share[:, 0].cpu().numpy() * self._worth(choice) for share in shares)
         return mean, std
 
@@ -118,8 +121,9 @@ class GaussianPolicy:
             logged.level[..., 0] = level
             logged.slope[..., 0] = slope * self._unit
 
-        def objective(parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
-            batch = LoggedBids(*rows.split_with_sizes(self.history.widths, 1))
+        def gradients(live: Sequence[Array], rows: Array) -> Sequence[Array]:
+            parameters = differentiable(live, self._device)
+            batch = self.history.columns(tensor(rows, self._device))
             mean, std = (share * batch.worth for share in _shares(parameters, batch.inputs))
 
             def model(bids: Tensor) -> Tensor:
@@ -129,9 +133,9 @@ class GaussianPolicy:
             log = Log(batch.bid, batch.log_density, batch.reward)
             value = policy_value(mean, std, log, model if curve else None, clip)
             gain = value + entropy * std.log()
-            return gain, torch.full_like(gain, -1 / gain.shape[-1])
+            return backward(gain, torch.full_like(gain, -1 / gain.shape[-1]), parameters)
 
-        self.trainer.fit(objective, self.history, self.history.sizes > 0, self._batches)
+        self.trainer.fit(gradients, self.history, self.history.sizes > 0, self._batches)
         self.history.clear()
 
     def _observed(self, context: Array, choice: Choice) -> Array:

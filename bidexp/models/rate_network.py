@@ -1,19 +1,17 @@
 """The bootstrapped conversion-rate network (Park, 2023, sections 4.1 and 5)."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from bidexp.compiled import compiled
 from bidexp.interfaces import EVEN_ODDS, Array, Auctions, Brief, Estimate, Feedback, pick
 from bidexp.models.arrivals import Arrivals
 from bidexp.models.history import History, with_one
 from bidexp.models.rate_regression import RateRegression
 from bidexp.models.schedule import Schedule
-from bidexp.models.training import Trainer, cross_entropy_slopes, dense
-from bidexp.streams import Streams
+from bidexp.models.training import Network, Trainer
 
 
 class WonAuctions(NamedTuple):
@@ -24,32 +22,6 @@ class WonAuctions(NamedTuple):
     weights: Any  # one for each head
     guess: Any  # the logit that the network corrects, where it is not zero
     exposure: Any  # under a delay, the chance that a conversion would have arrived by now
-
-
-class Network(Protocol):
-    initial: Sequence[Array]  # parameters, each [repeat, ...]
-
-    def __call__(self, parameters: Sequence[Tensor], inputs: Tensor) -> Tensor:
-        """Logits [repeat, head, row] from inputs [repeat, input, row], whose last input is 1."""
-
-
-class MultiHead:
-    """One ReLU layer shared by all heads."""
-
-    def __init__(
-        self, random: Streams, inputs: int, hidden: int, heads: int, train_heads: bool
-    ) -> None:
-        trunk = dense(random, inputs, hidden)
-        top = dense(random, hidden, heads)
-        self._frozen: list[Tensor] = []
-        self.initial: Sequence[Array] = [trunk, top[..., :-1], top[..., -1:]]
-        if not train_heads:
-            self._frozen = [torch.tensor(part, dtype=torch.float32) for part in self.initial[1:]]
-            self.initial = [trunk]
-
-    def __call__(self, parameters: Sequence[Tensor], inputs: Tensor) -> Tensor:
-        trunk, heads, bias = *parameters, *(part.to(inputs.device) for part in self._frozen)
-        return torch.baddbmm(bias, heads, torch.bmm(trunk, inputs).relu_())
 
 
 class RateModel:
@@ -73,7 +45,7 @@ class RateModel:
         self._arrivals = Arrivals(brief) if brief.delay else None
         self.history = History(brief.repeats, brief.rows, widths)
         self._guessed = np.zeros(brief.repeats, np.int64)
-        self.trainer = Trainer(network.initial, schedule, brief.device, recent)
+        self.trainer = Trainer(network.initial, schedule, recent)
 
     def estimate(self, auctions: Auctions) -> Estimate:
         shape = auctions.values.shape
@@ -81,16 +53,13 @@ class RateModel:
         inputs = np.ones((shape[0], self._inputs, *shape[1:]), np.float32)
         inputs[:, :split] = auctions.context.mT[..., None]
         inputs[:, split:-1] = np.moveaxis(auctions.features, -1, 1)
-        with torch.no_grad():
-            rows = self.trainer.tensor(inputs).flatten(2)
-            logits = self._network(self.trainer.parameters, rows)
-            if self._guess:
-                guess, guess_std = self._guess.predict(auctions)
-                logits = logits + self.trainer.tensor(guess.repeat(shape[2], 2)).flatten(1)[:, None]
-            rates = logits.sigmoid_()
-            mean = rates.mean(dim=1, keepdim=True)
-            std = (rates - mean).square_().mean(dim=1).sqrt_()
-        rate, spread = (part.cpu().numpy().reshape(shape).astype(float) for part in (mean, std))
+        logits = self._network.logits(
+            self.trainer.parameters, inputs.reshape(*inputs.shape[:2], -1)
+        )
+        if self._guess:
+            guess, guess_std = self._guess.predict(auctions)
+            logits += guess.repeat(shape[2], 2).reshape(shape[0], 1, -1)
+        rate, spread = _mean_and_std(_sigmoid(logits)).reshape(2, *shape)
         if self._guess:
             spread = np.hypot(spread, rate * (1 - rate) * guess_std)
         return Estimate(rate, spread)
@@ -119,20 +88,26 @@ class RateModel:
             for repeat in range(len(self.history.sizes)):
                 self.history.of(repeat).exposure[:, 0] = self._arrivals.exposure(repeat)
         ready = self.history.sizes >= least_wins
-        self.trainer.fit(self.objective, self.history, ready, self._batches)
+        self.trainer.fit(self.gradients, self.history, ready, self._batches)
 
-    def objective(self, parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean cross-entropy of each head, summed over heads."""
-        batch = WonAuctions(*rows.split_with_sizes(self.history.widths, 1))
-        logits = self._network(parameters, batch.inputs)
-        if self._guess:
-            logits = logits + batch.guess
-        count = batch.inputs[:, -1:].sum(dim=2, keepdim=True).clamp_(min=1)
-        slopes = cross_entropy_slopes(logits, batch.converted, batch.weights)
-        if self._arrivals:
-            # The rate is set against the conversions that there has been time for.
-            slopes -= logits.detach().sigmoid() * (1 - batch.exposure) * batch.weights
-        return logits, slopes.div_(count)
+    def gradients(self, parameters: Sequence[Array], rows: Array) -> Sequence[Array]:
+        """Of the mean cross-entropy of each head, summed over heads."""
+        batch = self.history.columns(rows)
+        count = np.maximum(batch.inputs[:, -1:].sum(axis=2, keepdims=True), 1)
+
+        def slopes(logits: Array) -> Array:
+            if self._guess:
+                logits += batch.guess
+            errors = _sigmoid(logits)
+            if self._arrivals:
+                # The rate is set against the conversions that there has been time for.
+                errors *= batch.exposure
+            errors -= batch.converted
+            errors *= batch.weights
+            errors /= count
+            return errors
+
+        return self._network.gradients(parameters, rows, slopes)
 
     def _correct_guess(self, regression: RateRegression) -> None:
         """After a refit every row's guess is renewed, lest the network correct it a second time."""
@@ -142,3 +117,28 @@ class RateModel:
             inputs = regression.history.of(repeat).inputs[rows]
             self.history.of(repeat).guess[rows, 0] = model.logits(inputs)
         self._guessed[:] = self.history.sizes
+
+
+def _sigmoid(logits: Array) -> Array:
+    """In place. On float32 it is several times as fast as scipy's."""
+    with np.errstate(over="ignore"):
+        odds_against = np.exp(np.negative(logits, out=logits), out=logits)
+    odds_against += 1
+    return np.reciprocal(odds_against, out=logits)
+
+
+@compiled
+def _mean_and_std(rates: Array) -> Array:
+    """Over heads: [2, repeat, row] from [repeat, head, row]."""
+    repeats, heads, rows = rates.shape
+    moments = np.zeros((2, repeats, rows))
+    for r in range(repeats):
+        mean, variance = moments[0, r], moments[1, r]
+        for head in range(heads):
+            for row in range(rows):
+                mean[row] += rates[r, head, row] * (1 / heads)
+        for head in range(heads):
+            for row in range(rows):
+                variance[row] += (rates[r, head, row] - mean[row]) ** 2 * (1 / heads)
+        np.sqrt(variance, variance)
+    return moments

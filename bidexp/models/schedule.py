@@ -1,7 +1,6 @@
 """How much a network trains at each update, and on which rows."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,6 @@ from bidexp.models.history import History
 from bidexp.settings import Count, NonNegative, Positive, Share, settings
 from bidexp.streams import Streams
 
-#: Batches fetched in one go: enough to spread the call's cost, few enough to stay in cache.
-_GATHERED = 8
 #: Under drift, the mean age of a batch's rows is this share of the history, or else this many.
 _RECENT_SHARE, _RECENT_ROWS = 0.15, 1500
 
@@ -53,8 +50,7 @@ class Schedule:
         index = np.zeros((steps.max(), len(plans), self.batch), np.int64)
         for repeat, plan in enumerate(plans):
             index[: len(plan), repeat] = _favouring_recent(plan, sizes[repeat]) if recent else plan
-        groups = (index[at : at + _GATHERED] for at in range(0, len(index), _GATHERED))
-        return steps, chain.from_iterable(map(history.take, groups))
+        return steps, map(history.take, index)
 
     def _plan(self, size: int, rng: np.random.Generator) -> Array:
         """One repeat's row numbers, [step, row]."""

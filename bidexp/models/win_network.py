@@ -9,14 +9,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from scipy.special import expit
-from torch import Tensor
 
 from bidexp.interfaces import Array, Brief, Feedback
 from bidexp.models.history import History, with_one
 from bidexp.models.schedule import Schedule
-from bidexp.models.training import Trainer, cross_entropy_slopes, dense
+from bidexp.models.training import Trainer, dense
+from bidexp.models.win_kernels import gradients_of, levels_of
 
 #: Where the price is revealed, it also learns from a bid within this share of its quote.
 _NEARBY = 0.15
@@ -58,17 +57,15 @@ class WinModel:
         first = dense(brief.random.child("initial"), brief.context_dim, hidden)
         initial = [first, np.zeros((brief.repeats, 1, hidden)), -dummy_slope() / 2 * one]
         slope = np.log(dummy_slope()) if log_slope else dummy_slope()
-        self.trainer = Trainer([*initial, slope * one], schedule, brief.device, recent)
+        self.trainer = Trainer([*initial, slope * one], schedule, recent)
 
     def curve(self, context: Array) -> tuple[Array, Array]:
         """The level [repeat, auction], and the slope per unit of money [repeat, 1]."""
-        ones = np.ones((len(context), 1, context.shape[1]))
-        inputs = np.concatenate([context.mT, ones], axis=1)
-        level = _level(self.trainer.parameters, self.trainer.tensor(inputs))
-        slope = self._slope(self.trainer.parameters)
-        levels = level[:, 0].cpu().numpy().astype(float)
-        slopes = slope[:, 0].cpu().numpy() / self._unit
-        return levels, slopes
+        inputs = np.ones((len(context), context.shape[2] + 1, context.shape[1]), np.float32)
+        inputs[:, :-1] = context.mT
+        first, last, bias, weight = self.trainer.parameters
+        levels = levels_of(first, last, bias, inputs)[:, 0].astype(float)
+        return levels, self._slope(weight)[:, 0] / self._unit
 
     def observe(self, feedback: Feedback) -> None:
         context = feedback.auctions.context
@@ -86,7 +83,7 @@ class WinModel:
 
     def fit(self) -> None:
         ready = (self._wins > 0) & (self.history.sizes > 0)
-        self.trainer.fit(self.objective, self.history, ready, self._batches)
+        self.trainer.fit(self.gradients, self.history, ready, self._batches)
 
     def fit_and_forget(self) -> None:
         """Fit to the rows since the last call alone, each with a twin that bids zero and loses.
@@ -100,21 +97,13 @@ class WinModel:
         self.fit()
         self.history.clear()
 
-    def objective(self, parameters: Sequence[Tensor], rows: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean cross-entropy."""
-        batch = PlacedBids(*rows.split_with_sizes(self.history.widths, 1))
-        level = _level(parameters, batch.inputs)
-        logits = torch.addcmul(level, self._slope(parameters), batch.bid)
-        filled = batch.inputs[:, -1:]
-        weights = filled / filled.sum(dim=2, keepdim=True).clamp_(min=1)
-        return logits, cross_entropy_slopes(logits, batch.won, weights)
+    def gradients(self, parameters: Sequence[Array], rows: Array) -> Sequence[Array]:
+        """Of the mean cross-entropy."""
+        first, last, bias, weight = parameters
+        slope = self._slope(weight)
+        *others, by_slope = gradients_of(first, last, bias, slope, rows)
+        return *others, by_slope * slope if self._log_slope else by_slope
 
-    def _slope(self, parameters: Sequence[Tensor]) -> Tensor:
+    def _slope(self, weight: Array) -> Array:
         # Learning its logarithm keeps it positive, and reaches prices of any size quickly.
-        return parameters[-1].exp() if self._log_slope else parameters[-1]
-
-
-def _level(parameters: Sequence[Tensor], inputs: Tensor) -> Tensor:
-    """[repeat, 1, row] from contexts with a trailing 1, [repeat, input, row]."""
-    first, last, bias, _ = parameters
-    return torch.baddbmm(bias, last, torch.bmm(first, inputs).sigmoid_())
+        return np.exp(weight) if self._log_slope else weight
