@@ -21,7 +21,7 @@ from bidexp.store.folder import Folder
 from bidexp.store.lines import printable
 from bidexp.store.provenance import without_secrets
 from bidexp.tracking.addresses import ui_line
-from bidexp.tracking.tracker import upload
+from bidexp.tracking.tracker import stand_by, upload
 
 _HELP = """\
 Experiments on online ad auctions: which way of exploring loses the least money?
@@ -43,7 +43,7 @@ Experiments (run with +experiment=NAME -m):
 {experiments}
 
 Other keys: steps, repeats, seed, points, device, store, resume, dry_run,
-            tracking, trace
+            tracking, report, trace
 
 Examples:
   python -m bidexp                           one job: Double-UCB on five worlds
@@ -102,6 +102,8 @@ def _run(arguments: Sequence[str]) -> int:
         with search_path(folders):
             print(_help(folders) if args.help else _show(command, args.cfg), end="")
         return 0
+    if not {"tracking=false", "dry_run=true"} & {word.lower() for word in overrides}:
+        stand_by()
     return _present(execute(command))
 
 

@@ -21,6 +21,7 @@ store: outputs  # everything is written under this folder
 resume: null  # a folder to finish
 dry_run: false  # print the number of jobs, and estimates of their time and disk
 tracking: true  # mirror the results to MLflow
+report: true  # draw report.html and its figures; `python -m bidexp report FOLDER` does it later
 trace: 0  # write trace.parquet, with a row for each auction of this many repeats
 
 hydra:

@@ -16,7 +16,7 @@ from bidexp.store.folder import Folder, Job
 from bidexp.store.provenance import JobRecord, refuse, refuse_edited_source
 
 from .request import submits
-from .worker import ShouldPrune, Worker, die_with
+from .worker import ShouldPrune, Worker, start_process
 
 #: Slurm's default MaxArraySize is 1,001.
 _LONGEST_ARRAY = 1000
@@ -134,7 +134,7 @@ def _on_slurm(launcher: Any) -> bool:
 def _adapt(launcher: Any, folder: Folder) -> None:
     """What the official plugins' own settings cannot say."""
     if hasattr(launcher, "joblib"):
-        launcher.joblib.update(initializer=die_with, initargs=(os.getpid(),))
+        launcher.joblib.update(initializer=start_process, initargs=(os.getpid(),))
         # joblib replaces a worker that has grown, as by loading torch. No job is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     if submits(launcher):

@@ -31,6 +31,7 @@ class Controls:
     resume: Path | None
     dry_run: bool
     tracking: bool
+    report: bool
     trace: Whole
 
     @classmethod

@@ -147,7 +147,7 @@ class Sweep:
         try:
             with progress(folder, self._strategy.jobs, request.command.quiet, tick):
                 self._strategy.run(dispatcher)
-            result = _report(folder)
+            result = _report(folder, request.controls.report)
         except BaseException as error:
             with suppress(OSError):
                 folder.stop.touch()
@@ -180,10 +180,10 @@ def _kept_suite(request: Request) -> Config:
     return {key: stored[key] for key in ("suite", "misfits") if key in stored}
 
 
-def _report(folder: Folder) -> CommandResult:
+def _report(folder: Folder, drawn: bool) -> CommandResult:
     from bidexp.report import publish
 
-    result = publish(folder)
+    result = publish(folder, drawn)
     assert result.results is not None
     folder.note(status="failed" if result.results.failed else "finished")
     return result

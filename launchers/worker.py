@@ -20,6 +20,7 @@ from bidexp.config.build import assemble
 from bidexp.config.job import JobConfig
 from bidexp.config.jobs import AnyJob
 from bidexp.config.user_code import importable
+from bidexp.garbage import collect_seldom
 from bidexp.interfaces import Array, ComponentError, InputError
 from bidexp.simulate import Simulation, simulate
 from bidexp.store.curves import by_repeat
@@ -160,8 +161,9 @@ class _Progress:
         return True
 
 
-def die_with(parent: int) -> None:
-    """Make this worker process exit when its parent has gone, even by kill -9."""
+def start_process(parent: int) -> None:
+    """Set up a local worker process. It exits when its parent has gone, even by kill -9."""
+    collect_seldom()
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -11,7 +11,7 @@ METHOD_GROUPS = ("allocator", "bidder", "exploration")
 LEARNER_GROUPS = (*METHOD_GROUPS, "budget")
 GROUPS = ("env", *LEARNER_GROUPS)
 #: Keys that steer the command and cannot change a result.
-COMMAND_KEYS = ("store", "resume", "dry_run", "tracking", "trace")
+COMMAND_KEYS = ("store", "resume", "dry_run", "tracking", "report", "trace")
 
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> Config:

@@ -7,11 +7,8 @@ from bidexp.store.folder import Folder
 from bidexp.store.spreadsheet import write_csv, write_workbook
 
 
-def publish(folder: Folder) -> CommandResult:
-    """Write the tables and the report, from the jobs that have ended."""
-    from bidexp.report.document import write_report  # loads matplotlib
-    from bidexp.report.figures import figures
-
+def publish(folder: Folder, drawn: bool = True) -> CommandResult:
+    """Write the tables and, if it is to be `drawn`, the report, from the jobs that have ended."""
     results = Results.load(folder)
     results.save()
     for _, advice in advised(results):
@@ -20,6 +17,11 @@ def publish(folder: Folder) -> CommandResult:
             if one.name == "advice":
                 write_workbook(one.frame, folder.path / "advice.xlsx")
     findings = analyse(results)
-    write_report(folder, findings, figures(results))
-    lines = [f"Results: {folder.path}", f"Report:  {folder.path / 'report.html'}"]
+    lines = [f"Results: {folder.path}"]
+    if drawn:
+        from bidexp.report.document import write_report  # loads matplotlib
+        from bidexp.report.figures import figures
+
+        write_report(folder, findings, figures(results))
+        lines.append(f"Report:  {folder.path / 'report.html'}")
     return CommandResult(results, findings, lines)

@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from bidexp.analysis.findings import Findings
@@ -22,11 +23,13 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # left to itself, it measures every axis at every drawing
     "legend.frameon": False,
     "text.parse_math": False,  # labels hold users' text
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "bidexp",  # the same figure gives the same file
 }
+_FORMATS: Any = {"png": {"pil_kwargs": {"compress_level": 3}}, "pdf": {}, "svg": {}}
 #: A longer table is folded, so that the figures after it are not pages away.
 _LONG_TABLE = 25
 
@@ -46,10 +49,20 @@ def _save(folder: Path, plot: Plot) -> bytes:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # About glyphs that the font lacks, or labels too long to lay out.
         warnings.simplefilter("ignore", UserWarning)
-        figure = Figure(layout="constrained")
+        figure = Figure(layout="constrained", dpi=130)
+        FigureCanvasAgg(figure)
         plot.draw(figure)
-        for suffix in ("png", "pdf", "svg"):
+        _lay_out(figure)
+        for suffix, options in _FORMATS.items():
             with atomically(folder / f"{plot.name}.{suffix}") as scratch:
-                figure.savefig(scratch, dpi=130)
-            figure.set_layout_engine("none")
+                figure.savefig(scratch, **options)
     return (folder / f"{plot.name}.png").read_bytes()
+
+
+def _lay_out(figure: Figure) -> None:
+    """Once for all formats. Saving a figure that has a layout engine draws it twice."""
+    engine = figure.get_layout_engine()
+    assert engine is not None
+    engine.execute(figure)
+    with matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)

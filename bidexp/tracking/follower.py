@@ -1,6 +1,9 @@
-"""The process that `Tracker` starts. It follows the last folder until standard input closes."""
+"""The process that `Tracker` starts. It answers each command with a line: null, or its fault."""
 
 import faulthandler
+import importlib
+import json
+import os
 import sys
 import threading
 from pathlib import Path
@@ -9,9 +12,8 @@ from filelock import FileLock
 
 from bidexp.store.files import read_json
 from bidexp.store.folder import Folder
-from bidexp.tracking.addresses import link_of
-from bidexp.tracking.experiment import connect
-from bidexp.tracking.mirror import Mirror
+from bidexp.tracking.addresses import link_of, server
+from bidexp.garbage import collect_seldom
 
 #: Seconds that one step of an upload may take before the store is given up.
 _PATIENCE = 40
@@ -22,11 +24,39 @@ def heartbeat(seconds: float = _PATIENCE) -> None:
     faulthandler.dump_traceback_later(seconds, exit=True)
 
 
+def serve() -> None:
+    # Nothing that MLflow prints may pass for an answer.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    home = Path.cwd()
+    try:
+        _load_mlflow()
+        while line := sys.stdin.readline():
+            store, *folders = json.loads(line)
+            follow(Path(store), *map(Folder.open, folders))
+            faulthandler.cancel_dump_traceback_later()
+            os.chdir(home)
+            print("null", file=answers, flush=True)
+    except Exception as error:
+        print(json.dumps(" ".join(str(error).split())[:300]), file=answers, flush=True)
+
+
+def _load_mlflow() -> None:
+    collect_seldom()
+    importlib.import_module("bidexp.tracking.mirror")
+    if not server():
+        importlib.import_module("mlflow.store.tracking.sqlalchemy_store")
+
+
 def follow(store: Path, *folders: Folder) -> None:
+    """The last folder is followed until the next line of input, or its end."""
+    from bidexp.tracking.experiment import connect
+    from bidexp.tracking.mirror import Mirror
+
     closed = threading.Event()
 
     def await_close() -> None:
-        sys.stdin.read()
+        sys.stdin.readline()
         if folders[-1].manifest["status"] == "running":
             folders[-1].stop.touch()
         closed.set()
@@ -51,8 +81,4 @@ def follow(store: Path, *folders: Folder) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        follow(Path(sys.argv[1]), *map(Folder.open, sys.argv[2:]))
-    except Exception as error:
-        print(" ".join(str(error).split())[:300])
-        sys.exit(1)
+    serve()
