@@ -342,7 +342,7 @@ def pick(table: Array, ad: Array) -> Array:
 def highest(values: Array, rates: Array) -> tuple[Array, Array]:
     """The ad of highest value × rate, and that worth, each [repeat, auction]."""
     worths = values * rates
-    ad = worths.argmax(axis=-1)
+    ad = worths.argmax(axis=-1) if worths.shape[-1] > 1 else np.zeros(worths.shape[:-1], np.intp)
     return ad, pick(worths, ad)  # along a short axis, this is faster than max
 
 

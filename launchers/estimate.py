@@ -23,7 +23,7 @@ _SAMPLES, _SECONDS, _DEADLINE = 8, 0.4, 7.0
 #: A sample is a job cut down to at most this size, whose cost is then scaled up.
 _STEPS, _REPEATS, _KEYWORD_REPEATS = 12_000, 5, 500
 #: Measured overheads: seconds of a command and of a job; bytes of the report and MLflow's tables.
-_COMMAND_SECONDS, _JOB_SECONDS, _COMMAND_BYTES, _JOB_BYTES = 10.0, 0.3, 3e6, 2e5
+_COMMAND_SECONDS, _JOB_SECONDS, _COMMAND_BYTES, _JOB_BYTES = 6.0, 0.2, 3e6, 2e5
 #: Bytes of one metric at one recorded step, in the job's curves and again in the folder's.
 _FIGURE_BYTES = 16
 

@@ -1,7 +1,7 @@
 """Turns cells into checked job records, before any work starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pydantic
@@ -66,6 +66,8 @@ class Planner:
     objectives: Sequence[str]  # empty for each env's own
     trace: int
     runs_here: bool  # a cluster's machines check their own memory and devices
+    #: Each method that has been planned with a GPU, and whether it would use it.
+    gpu_use: dict[str, bool] = field(default_factory=dict)
 
     def config(self, point: Point) -> JobConfig:
         return self.composer.on(point.saved).compose(point.overrides)
@@ -74,6 +76,8 @@ class Planner:
         """Raises `InputError` if the job cannot run."""
         config = self.config(point)
         job = assemble(config)
+        if job.size.device != "cpu":
+            self.gpu_use[label(config.method)] = job.uses_device
         if self.runs_here:
             job.check_machine()
         self._check_trace(job)
@@ -81,6 +85,16 @@ class Planner:
         names = self.objectives or [job.objective]
         objectives = [_objective(name, job, config) for name in names]
         return Planned(point, record, state_problem(config, job), objectives)
+
+    def check_gpu_use(self) -> str:
+        """Refuses a GPU that no job would use. If only some would not, returns words for that."""
+        idle = ", ".join(method for method, uses in self.gpu_use.items() if not uses)
+        words = (
+            f"device: {idle} would not use the GPU, which runs only neural rate and policy models"
+        )
+        if idle and not any(self.gpu_use.values()):
+            raise InputError(f"{words}; leave device=cpu")
+        return f"{words}. Those jobs run on the processor." if idle else ""
 
     def _check_trace(self, job: AnyJob) -> None:
         if not self.trace:

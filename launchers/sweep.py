@@ -1,6 +1,7 @@
 """One command's work: claim a folder, run the jobs, and report."""
 
 import shlex
+import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 from bidexp.command import CommandResult
 from bidexp.config.keys import Config, label
 from bidexp.store.folder import Folder
-from bidexp.store.lines import command_line
+from bidexp.store.lines import command_line, printable
 from bidexp.store.provenance import changed_values, refuse, without_secrets
 from bidexp.tracking.addresses import ui_line
 from bidexp.tracking.tracker import Tracker
@@ -55,9 +56,8 @@ class Sweep:
         request = self._request
         controls = request.controls
         if controls.dry_run:
-            return CommandResult(
-                lines=estimate(request.planner, self._strategy.points, self._strategy.jobs)
-            )
+            lines = estimate(request.planner, self._strategy.points, self._strategy.jobs)
+            return CommandResult(lines=[*lines, *filter(None, [request.planner.check_gpu_use()])])
         resumed = Folder.open(controls.resume) if controls.resume else None
         store = resumed.store if resumed else controls.store
         studies = Studies(store, request.command.storage or request.options.storage)
@@ -71,6 +71,8 @@ class Sweep:
             if name:
                 held.enter_context(studies.claim(name))
             earlier = self._strategy.prepare(studies, name, resumed)
+            if idle_gpu := request.planner.check_gpu_use():
+                print(printable(idle_gpu), file=sys.stderr)
             folder = self._reopen(resumed) if resumed else self._create(store)
             if not resumed:
                 held.enter_context(folder.claim())

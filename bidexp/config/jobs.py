@@ -81,12 +81,20 @@ class AuctionJob:
         return {metric.name: metric for metric in (*declared, *self.env.metrics)}
 
     @property
+    def uses_device(self) -> bool:
+        """Whether any part computes on `device`. A class of the user's own may."""
+        ours = all(type(part).__module__.startswith("bidexp.") for part in self.parts)
+        return not ours or any(component.uses_device for component in self.components)
+
+    @property
     def repeats_at_once(self) -> int:
-        return repeats_at_once(self.env, self.components, self.size.horizon, self.size.device)
+        device = self.size.device if self.uses_device else "cpu"
+        return repeats_at_once(self.env, self.components, self.size.horizon, device)
 
     def check_machine(self) -> None:
         """Raise `InputError` unless this machine has its device, and memory for one repeat."""
-        check_device(self.size.device)
+        if self.uses_device:
+            check_device(self.size.device)
         _ = self.repeats_at_once
 
 
@@ -98,6 +106,8 @@ class ArmJob:
     env: ArmEnv
     policy: Policy
     instance: Instance
+
+    uses_device = False
 
     @property
     def parts(self) -> list[Part]:
@@ -120,7 +130,7 @@ class ArmJob:
         return {"total": self.instance.budget, "overspends": self.policy.overspends}
 
     def check_machine(self) -> None:
-        check_device(self.size.device)
+        """It needs nothing special."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +144,7 @@ class AccountJob:
 
     objective = GAIN.name
     steps = 1
+    uses_device = False
 
     @property
     def parts(self) -> list[Part]:
@@ -148,7 +159,7 @@ class AccountJob:
         return {"total": self.total, "overspends": False}
 
     def check_machine(self) -> None:
-        check_device(self.size.device)
+        """It needs nothing special."""
 
 
 AnyJob = AuctionJob | ArmJob | AccountJob

@@ -1,7 +1,8 @@
 """The hidden truth of a simulated market: everybody's ads, and how contexts make them convert."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,9 @@ Logits = Callable[[Array, Array], Array]
 
 #: The auctions in which a drift of 1 replaces the truth with an independent one.
 _DRIFT_SPAN = 10_000
+#: How far recent seeds' worlds have been drawn, so that the next need not start from the first.
+_REACHED: dict[Hashable, tuple[int, Any]] = {}
+_MOST_SEQUENCES = 1024
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,20 @@ def draw_worlds(
     """Draws in the order of the thesis's released code, so that seed 2 gives its five worlds."""
     generator = np.random.default_rng(run.seed)
     shapes = [(rivals, ads, feature_dim), (agents, ads, feature_dim), (context_dim, feature_dim)]
+    sequence = run.seed, *shapes
+    first, state = _REACHED.pop(sequence, (0, None))
+    if state is not None and first <= run.repeats.start:
+        generator.bit_generator.state = state
+    else:
+        first = 0
     worlds = []
-    for repeat in range(run.repeats.stop):
+    for repeat in range(first, run.repeats.stop):
         world = [generator.standard_normal(shape) for shape in shapes]
         if repeat in run.repeats:
             worlds.append(world)
+    _REACHED[sequence] = run.repeats.stop, generator.bit_generator.state
+    if len(_REACHED) > _MOST_SEQUENCES:
+        del _REACHED[next(iter(_REACHED))]
     return Worlds(*(np.array(part) for part in zip(*worlds, strict=True)))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from bidexp.interfaces import Array
 from bidexp.models.history import Labelled
@@ -19,6 +19,8 @@ from bidexp.models.memory import Memory
 
 #: Growth of the data between refits, and between the updates in place.
 _REFIT, _UPDATE = 1.35, 1.02
+#: Past this many features, updates grow rarer in proportion, since each costs their cube.
+_MANY = 256
 #: Growth of the exposure between refits, where labels arrive late.
 _LATE_REFIT = 1.08
 #: After this many times the memory, a row is dropped.
@@ -112,11 +114,12 @@ class Laplace:
     def predict(self, inputs: Array) -> tuple[Array, Array]:
         """The mean and standard deviation of each row's logit."""
         features = self.features(inputs)
-        whitened = features @ self.root
+        mean = self.logits_of(features, inputs, self.weights)
+        whitened = blas.strmm(1.0, self.root, features, side=1, overwrite_b=True)
         variance = np.einsum("ij,ij->i", whitened, whitened)
         if self.effects.columns:
             variance += self.effects.variance(self.codes(inputs))
-        return self.logits_of(features, inputs, self.weights), np.sqrt(variance)
+        return mean, np.sqrt(variance)
 
     def refits_at(self, rows: int) -> bool:
         """Whether `learn` would start afresh, so that the features may change before it."""
@@ -132,7 +135,7 @@ class Laplace:
         size = len(data.labels)
         if exposure is None:
             refits = self.refits_at(size)
-            updates = self._grown(size, self._seen, _UPDATE)
+            updates = self._grown(size, self._seen, _UPDATE ** max(len(self.weights) / _MANY, 1))
         else:
             # Old rows keep changing, so only a refit will do.
             refits = self._grown(exposure.sum(), self._exposed, _LATE_REFIT)
@@ -243,7 +246,8 @@ class Laplace:
 
         The first guess counts as a weight too, so that little data cannot shut a group off.
         """
-        determined = 1 - np.square(self._root).sum(axis=1) / self.variances[self._group]
+        posterior = np.einsum("ij,ij->i", self._root, self._root)
+        determined = 1 - posterior / self.variances[self._group]
         squares, count = (np.bincount(self._group, part) for part in (offsets**2, determined))
         weight = self._guess_weight
         tuned = (squares + self._guess * weight) / (np.maximum(count, 0) + weight)
@@ -252,13 +256,16 @@ class Laplace:
         )
 
     def _factorise(self) -> None:
-        """Sets `root`, such that the covariance is root @ root.T."""
+        """Sets the upper triangular `root`, such that the covariance is root @ root.T."""
         # The curvature was summed in float32, so its diagonal is raised by more than that error.
         diagonal = 1 / self.variances[self._group] + 1e-5 * self._curvature.diagonal()
-        upper, failed = lapack.dpotrf(self._curvature + np.diag(diagonal))
+        precision = self._curvature.copy()
+        precision.flat[:: len(precision) + 1] += diagonal
+        # It is symmetric, and LAPACK takes the transpose without a copy.
+        upper, failed = lapack.dpotrf(precision.T, overwrite_a=True)
         if failed:
             raise FloatingPointError("the posterior's precision is not positive definite")
-        self._root = lapack.dtrtri(upper)[0]
+        self._root = lapack.dtrtri(upper, overwrite_c=True)[0]
         self.root = self._root.astype(np.float32)
 
     def _solve(self, vector: Array) -> Array:

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from bidexp.interfaces import Array, Estimate, InputError
+
+#: Actions that are kept in parsed form.
+_MOST_PARSED = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,13 +46,20 @@ class SquareCb:
         options += f" --quadratic ca --learning_rate {lr} --power_t {power_t} --quiet"
         options += " --loss_function logistic" * logistic
         self._workspace = vowpalwabbit.Workspace(options)
+        # Left out, these are looked up again for every example.
+        self._parse = partial(
+            vowpalwabbit.Example, self._workspace, labelType=self._workspace.get_label_type()
+        )
+        self._prediction = self._workspace.get_prediction_type()
         self._parsed: dict[str, Any] = {}
-        self._lessons: list[list[str]] = []
+        self._lessons: list[tuple[str, str]] = []
 
     def chances(self, context: str, actions: Sequence[str]) -> list[float]:
         """Of playing each action."""
-        shared = self._workspace.example(f"shared {context}")
-        chances: list[float] = self._workspace.predict([shared, *self._examples(actions)])
+        shared = self._parse(f"shared {context}")
+        chances: list[float] = self._workspace.predict(
+            [shared, *self._examples(actions)], self._prediction
+        )
         return chances
 
     def costs(self, actions: Sequence[str]) -> list[float]:
@@ -57,18 +68,19 @@ class SquareCb:
 
     def note(self, context: str, action: str, cost: float) -> None:
         # SquareCB regresses on the played action alone, and does not weigh by its chance.
-        self._lessons.append([f"shared {context}", f"0:{cost:.6g}:1 {action}"])
+        self._lessons.append((f"shared {context}", f"0:{cost:.6g}:1 {action}"))
 
     def learn(self) -> None:
         """From all that has been noted, in order."""
-        for lesson in self._lessons:
-            self._workspace.learn(lesson)
+        for context, played in self._lessons:
+            self._workspace.learn([self._parse(context), self._parse(played)])
         self._lessons = []
-        self._parsed = {}
+        if len(self._parsed) > _MOST_PARSED:
+            self._parsed = {}
 
     def _examples(self, actions: Sequence[str]) -> list[Any]:
         """Parsing takes longer than predicting, and the same actions keep coming."""
         for action in actions:
             if action not in self._parsed:
-                self._parsed[action] = self._workspace.example(action)
+                self._parsed[action] = self._parse(action)
         return [self._parsed[action] for action in actions]

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from bidexp.garbage import collect_seldom
 from bidexp.store.files import read_json
 from bidexp.store.folder import Folder
 from bidexp.tracking.addresses import link_of, server
-from bidexp.garbage import collect_seldom
 
 #: Seconds that one step of an upload may take before the store is given up.
 _PATIENCE = 40

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -148,6 +149,8 @@ def test_every_shipped_experiment_runs(tmp_path, name):
         ),
         ("env=replay", "env.path: give the auction log"),
         ("device=cuda:7", "finds no cuda:7"),
+        ("method=bayes device=cuda", "bayes would not use the GPU"),
+        (f"method=kg_star {ARMS} budget.total=5 device=cuda", "kg_star would not use the GPU"),
         ("steps=100000000000", "lower steps"),
         ("env.ads=100000000", "lower env.ads"),
         ("repeats=2000000000", "repeats: "),
@@ -183,3 +186,18 @@ def test_help_and_config_errors_load_neither_torch_nor_mlflow():
     """
     shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert all(word in shown.stdout for word in ("eps_greedy", "ablation", "Examples"))
+
+
+def test_a_sweep_names_the_methods_that_would_leave_the_gpu_idle(run, own, capsys):
+    source = """
+    class Mine(bidexp.Bidder):
+        def bid(self, auctions, choice):
+            assert self.brief.device == "cuda"
+            return bidexp.Quote(choice.worth)
+    """
+    folder = own("bidder", source)
+    with patch("bidexp.config.jobs.check_device"):
+        run(
+            "method=oracle bidder=oracle,mine device=cuda steps=20", config_dir=folder, report=False
+        )
+    assert "device: oracle would not use the GPU" in capsys.readouterr().err

@@ -69,10 +69,14 @@ def test_the_compiled_sigmoid_is_good_to_1e_6_and_keeps_a_nan():
 
 
 @pytest.mark.parametrize(("size", "log_slope"), [(1, False), (64, True), (203, False)])
-def test_the_win_networks_batched_gradients_equal_those_of_separate_models(started, size, log_slope):
+def test_the_win_networks_batched_gradients_equal_those_of_separate_models(
+    started, size, log_slope
+):
     model = trained(started, f"bidder.log_slope={log_slope}")[0].bidder.model
     rows, gradients = batched_gradients(model, size)
-    for r, (hidden, out, bias, slope) in enumerate(zip(*tensors(model.trainer.parameters), strict=True)):
+    for r, (hidden, out, bias, slope) in enumerate(
+        zip(*tensors(model.trainer.parameters), strict=True)
+    ):
         first = linear(hidden[:, :-1], hidden[:, -1])
         slope = slope.exp() if log_slope else slope
         last = linear(torch.cat([out, slope], 1), bias[0])
