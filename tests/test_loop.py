@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 
 
 def test_blocks_equal_algorithm_1_run_one_auction_at_a_time(started):
@@ -62,7 +61,7 @@ def test_no_repeats_data_reaches_another(started):
 
     (regret, weights), (other_regret, other_weights) = play(False), play(True)
     assert (regret == other_regret).tolist() == [True, False, True]
-    assert torch.equal(weights[::2], other_weights[::2])
+    assert np.array_equal(weights[::2], other_weights[::2])
 
 
 def test_a_repeat_alone_matches_itself_among_others(totals):

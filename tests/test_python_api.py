@@ -98,11 +98,13 @@ class Mine(bidexp.Exploration):
 def main(config):
     before = HydraConfig.get().runtime.output_dir
     for words in ([], ["seed=1,2"], ["seed=1,2", "hydra.launcher.n_jobs=1"]):
-        run = bidexp.run("method=oracle", f"env.ads={config.ads}", *words, Mine, steps=50, tracking=False)
+        ads = f"env.ads={config.ads}"
+        run = bidexp.run("method=oracle", ads, *words, Mine, steps=50, tracking=False)
         assert run.results.regret.abs().max() < 1e-6
-    env = gymnasium.make("bidexp.gym:bidexp/Auction-v0", overrides=[f"env.ads={config.ads}"])
+    env = gymnasium.make("bidexp.gym:bidexp/Auction-v0", overrides=[ads])
     assert env.action_space["ad"].n == config.ads
-    assert HydraConfig.get().runtime.output_dir == before and HydraConfig.get().job.name == "program"
+    assert HydraConfig.get().runtime.output_dir == before
+    assert HydraConfig.get().job.name == "program"
     assert hydra.compose("config").ads == 3
     print("done", config.ads)
 

@@ -3,8 +3,10 @@
 import inspect
 import json
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from bidexp.config import pickled
 from bidexp.config.build import KINDS
 from bidexp.config.keys import Config
 from bidexp.config.paths import quoted
+from bidexp.config.user_code import can_import
 from bidexp.interfaces import InputError
 from bidexp.source import digest
 
@@ -104,10 +107,20 @@ def _option(group: str, name: str, thing: Any) -> Option:
     if not re.fullmatch(r"\w[\w-]*", name):
         raise InputError(f"{group}: a name has letters, digits, _ and -, unlike {name!r}")
     try:
-        return Option(group, name, thing, cloudpickle.dumps(thing))
+        return Option(group, name, thing, _pickle(thing))
     except Exception as error:
         hint = "create such things in start()"
         raise InputError(f"{group}: {name} cannot be pickled ({error}); {hint}") from error
+
+
+def _pickle(thing: Any) -> bytes:
+    """With the code of its classes, where a worker could not import them."""
+    names = {base.__module__ for base in _class_of(thing).__mro__} & sys.modules.keys()
+    with ExitStack() as registered:
+        for module in (sys.modules[name] for name in names if not can_import(name)):
+            cloudpickle.register_pickle_by_value(module)
+            registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        return bytes(cloudpickle.dumps(thing))
 
 
 def _group_of(thing: Any) -> str:

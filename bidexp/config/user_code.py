@@ -47,10 +47,15 @@ def modules_of(parts: Iterable[Part]) -> dict[str, Path]:
     return _with_imports(names)
 
 
+def can_import(module: str) -> bool:
+    """Whether another process would find it, unlike a notebook or a file loaded by its path."""
+    top = module.partition(".")[0]
+    return top != "__main__" and any(finder.find_spec(top, None) for finder in sys.meta_path)
+
+
 def _pickled_by_value(thing: object) -> bool:
-    """As cloudpickle does with code that cannot be imported."""
     name = getattr(thing, "__qualname__", type(thing).__qualname__)
-    return getattr(thing, "__module__", None) == "__main__" or "<" in name
+    return "<" in name or not can_import(getattr(thing, "__module__", None) or "builtins")
 
 
 def forget_edited() -> None:

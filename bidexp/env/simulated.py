@@ -115,7 +115,7 @@ class SimulatedMarket(KnownMarket):
         size = (
             8.0 * len(run.repeats) * run.steps * (self.context_dim + self.ads + 2 * self.rivals + 5)
         )
-        worlds = astuple(self), run.seed, run.repeats, run.steps  # type: ignore[call-overload]
+        worlds = astuple(self), run.seed, run.repeats, run.steps
         return partial(self._block_of, shared_tape(worlds, size, new))
 
     def _block_of(self, tape: Tape, start: int, stop: int) -> Block:

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from bidexp.compiled import inlined, vectorised
 from bidexp.interfaces import Array
@@ -23,6 +23,8 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _TILE = types.Array(types.float32, 2, "C")
 #: Lets a product and a sum become one instruction.
 _FUSED = ("contract",)
+#: Its result is called without its first argument, which a type checker cannot be told.
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
 
 class _LanesType(types.Type):
@@ -35,7 +37,7 @@ _LANES = _LanesType("Lanes")
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 def _address(context: Any, builder: Any, tile: Any, row: Any) -> Any:

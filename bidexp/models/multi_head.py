@@ -36,14 +36,14 @@ class MultiHead:
         top = dense(random, hidden, heads)
         layers = [part.astype(np.float32) for part in (trunk, top[..., :-1], top[..., -1:])]
         self.initial: Sequence[Array] = layers if train_heads else layers[:1]
-        self.frozen = [] if train_heads else layers[1:]
+        self.frozen: list[Array] = [] if train_heads else layers[1:]
 
     def logits(self, parameters: Sequence[Array], rows: Array) -> Array:
-        trunk, heads, bias = *parameters, *self.frozen
+        trunk, heads, bias = list(parameters) + self.frozen
         return _forward(trunk, heads, bias, rows)
 
     def gradients(self, parameters: Sequence[Array], rows: Array, loss: Slopes) -> Sequence[Array]:
-        trunk, heads, bias = *parameters, *self.frozen
+        trunk, heads, bias = list(parameters) + self.frozen
         slopes = loss(_forward(trunk, heads, bias, rows))
         by_trunk, by_heads = _backward(trunk, heads, rows, slopes)
         if self.frozen:

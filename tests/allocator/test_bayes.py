@@ -70,3 +70,11 @@ def test_no_learner_depends_on_the_currency(totals, method):
 def test_conversions_are_rare_in_the_rare_market(started):
     (block,) = started("env=rare method=oracle steps=2000 repeats=16")[0].env.preview()
     assert block.rates.mean() == pytest.approx(0.01, rel=0.2)
+
+
+@pytest.mark.parametrize(("env", "widened"), [("thesis", (0, 1, 2)), ("nonlinear", (6, 7, 8))])
+def test_it_widens_where_the_truth_is_nonlinear(started, env, widened):
+    loop, learner = started(f"method=bayes bidder=oracle env={env} steps=3000 repeats=8")
+    list(loop.play(1))
+    sizes = [len(model.weights) for model in learner.allocator.regression.models]
+    assert sum(size > 200 for size in sizes) in widened

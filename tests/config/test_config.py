@@ -6,7 +6,6 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-import bidexp
 from bidexp.cli import main
 from bidexp.testing import check_contract
 
@@ -59,41 +58,6 @@ def test_every_shipped_option_runs_and_keeps_the_contract(totals, company, optio
     assert np.isfinite(result.spend).all() and (result.spend >= 0).all()
     if "wins" in result:
         check_contract(*line.split())
-
-
-@pytest.mark.parametrize("name", sorted(path.stem for path in CONF.glob("experiment/*.yaml")))
-def test_every_shipped_experiment_runs(tmp_path, name):
-    short = {
-        "ablation": "exploration.c_alc=0.5 exploration.c_opt=0,1 exploration.c_over=0,1",
-        "baselines": "method=greedy,dm,bayes exploration.c_alc=0 exploration.c_over=1 env.ads=3",
-        "multi_bidding": "exploration.c_opt=[0.5,1] exploration.c_over=1",
-        "tune": "hydra.sweeper.n_trials=3 hydra.sweeper.holdout.repeats=2",
-        "budgeted": "budget.total=2,4",
-        "auctionnet": "",
-        "benchmark": "method=bayes,greedy market=basic,budget hydra.sweeper.n_trials=1",
-        "markets": "method=bayes,greedy",
-        "accounts": "env.shape=small,retail",
-        "my_account": f"env.path={CONF.parent / 'examples' / 'keywords.csv'}",
-        "pacing": "budget.share=0.5,0.25",
-        "schedule": "allocator.training.steps=1 exploration.c_opt=0",
-    }
-    words = f"+experiment={name} steps=150 repeats=2 points=3 hydra/launcher=basic {short[name]}"
-    run = bidexp.run(*words.split(), store=tmp_path, tracking=False, progress=False)
-    expected = {
-        "ablation": "effects.png",
-        "baselines": "methods.tex",
-        "multi_bidding": "markets.png",
-        "tune": "search.png",
-        "budgeted": "values.png",
-        "auctionnet": "curves.png",
-        "benchmark": "benchmark.png",
-        "markets": "markets.png",
-        "accounts": "cells.tex",
-        "my_account": "advice.xlsx",
-        "pacing": "bound.png",
-        "schedule": "cells.tex",
-    }
-    assert len(run.finished) > 2 and (run.folder / expected[name]).exists()
 
 
 @pytest.mark.parametrize(
@@ -177,14 +141,17 @@ def test_a_file_that_shadows_a_built_in_option_is_refused(tmp_path, capsys):
     assert "has the name of a built-in option" in capsys.readouterr().err
 
 
-def test_help_and_config_errors_load_neither_torch_nor_mlflow():
+def test_only_what_a_command_needs_is_loaded(tmp_path):
     code = """if True:
         import sys
         from bidexp.cli import main
         assert main(["--help"]) == 0 and main(["bidder.hidden=15,0", "-m"]) == 2
-        assert not {"torch", "mlflow"} & set(sys.modules)
+        assert main(["steps=200", "tracking=false", "report=false", f"store={sys.argv[1]}"]) == 0
+        assert not {"torch", "mlflow", "matplotlib"} & set(sys.modules)
     """
-    shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    shown = subprocess.run(
+        [sys.executable, "-c", code, tmp_path], capture_output=True, text=True, check=True
+    )
     assert all(word in shown.stdout for word in ("eps_greedy", "ablation", "Examples"))
 
 

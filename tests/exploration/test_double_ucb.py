@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 
 from bidexp.interfaces import Estimate
 
@@ -29,9 +28,9 @@ def test_the_released_preset_keeps_the_codes_quirks(started):
     line = "method=released allocator.training.steps=2 bidder.training.steps=2 steps=2200 repeats=1"
     loop, learner = started(line)
     network = learner.allocator.model._network
-    heads = network._frozen[0].clone()
+    heads = network.frozen[0].copy()
     *_, (point,) = loop.play([200])
-    assert torch.equal(heads, network._frozen[0])
+    assert np.array_equal(heads, network.frozen[0])
     assert len(learner.allocator.model.trainer.parameters) == 1
     # Without its initial I, the trace of G_bid counts the wins alone.
     assert np.trace(learner.exploration._g_bid[0]) == pytest.approx(point.figures["wins"][0])

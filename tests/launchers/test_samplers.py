@@ -11,7 +11,8 @@ from bidexp.launchers.study import Studies
 from bidexp.launchers.trials import Result
 from optuna.trial import TrialState
 
-from bidexp.config.compose import Composer, search_path
+from bidexp.config.compose import Composer
+from bidexp.config.folders import search_path
 from bidexp.config.instantiate import instantiate
 from bidexp.metrics import REGRET
 

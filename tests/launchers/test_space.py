@@ -4,7 +4,8 @@ from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from bidexp.config.compose import Composer, search_path
+from bidexp.config.compose import Composer
+from bidexp.config.folders import search_path
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """MLflow's store, as users really treat it."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from mlflow import MlflowClient
@@ -78,3 +80,17 @@ def test_run_names_differ_where_the_ui_shows_them(cells, first):
     config = JobConfig({}, Options("bayes", "thesis", "bayes", "bayes", "information", "none"))
     names = grid_names([JobRecord(config, cell, {}, {}) for cell in cells])
     assert names[0].startswith(first) and len({name[:24] for name in names}) == len(cells)
+
+
+def test_one_session_can_track_to_several_stores_and_to_a_deleted_one(run, tmp_path):
+    def children(store):
+        with closing(sqlite3.connect(store / "mlflow.db")) as database:
+            query = "SELECT count(*) FROM tags WHERE key = 'mlflow.parentRunId'"
+            return database.execute(query).fetchone()[0]
+
+    first, second = tmp_path / "first", tmp_path / "second"
+    for store, expected in ((first, 1), (first, 2), (second, 1), (second, 1)):
+        shutil.rmtree(second, ignore_errors=True)
+        results = run("method=oracle steps=50", store=store, tracking=True, report=False)
+        assert children(store) == expected
+    assert (results.folder / "summary.csv").exists() and not list(results.folder.glob("*.png"))
