@@ -1,7 +1,7 @@
 """What the parts of `method=bayes` are worth, its calibration, and a long run."""
 
 import numpy as np
-from common import command, simulation_seconds
+from common import command
 
 from bidexp.analysis.numbers import figure
 from bidexp.analysis.sampling import interval
@@ -17,7 +17,7 @@ CHANGES = (
     "exploration.c_dither=0",
     "exploration.fade=0",
     "exploration.hunger=0",
-    "allocator.random_features=0",
+    "allocator.random_features=0 allocator.wide_features=0",
     "bidder.random_features=0",
     "allocator=oracle",
     "bidder=oracle",
@@ -54,8 +54,3 @@ for fade in (3, 0):
     print(
         f"fade={fade}, regret in each fifth of 300,000:", np.diff(regret.mean(0), prepend=0).round()
     )
-ours, theirs = (simulation_seconds(f"method={m}", tries=3) for m in ("bayes", "double_ucb"))
-longer = simulation_seconds("method=bayes", "steps=300000") / ours
-print(
-    f"{ours / theirs:.2f} times Double-UCB's time; ten times the horizon takes {longer:.1f} times"
-)

@@ -52,8 +52,9 @@ def simulation_seconds(*overrides, tries=1):
     job = job_config(overrides)
     simulate(job.with_values(steps=300, repeats=1))
     times = []
-    for _ in range(tries):
+    for attempt in range(tries):
         began = time.process_time()
-        simulate(job)
+        # A process keeps its latest worlds, so each try has new ones.
+        simulate(job.with_values(seed=job.values["seed"] + attempt))
         times.append(time.process_time() - began)
     return min(times)

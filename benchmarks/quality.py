@@ -1,4 +1,4 @@
-"""`method=bayes` against Double-UCB tuned for each market, on 50 worlds that neither has seen.
+"""`method=bayes` against a Double-UCB that is tuned harder than the benchmark tunes it.
 
 python benchmarks/quality.py [MARKET ...]
 """
@@ -12,7 +12,7 @@ from common import command
 from bidexp.analysis.intervals import Sample
 from bidexp.config.keys import flatten
 
-MARKETS = ("thesis", "nonlinear", "rare", "unequal", "crowded", "heavy_tailed", "shifting")
+MARKETS = ("thesis", "nonlinear")
 WIDE = {
     "exploration.c_alc": (1e-3, 4),
     "exploration.c_opt": (0.2, 3),

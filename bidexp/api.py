@@ -17,6 +17,7 @@ from bidexp.metrics import Direction
 from bidexp.store import merge as merging
 from bidexp.store.components import store_options
 from bidexp.store.folder import Folder
+from bidexp.tracking.tracker import stand_by
 
 
 class JobsFailed(Exception):
@@ -38,6 +39,7 @@ def run(
     `run(method="bayes", bidder=[Mine(0.8), "bayes"])`.
     """
     arguments = Arguments.read(overrides, keys)
+    stand_by(arguments.overrides)
     folders = [Path(config_dir).expanduser().resolve()] if config_dir else []
     if arguments.options:
         folders.append(store_options(arguments, _store(arguments.overrides)))

@@ -102,8 +102,7 @@ def _run(arguments: Sequence[str]) -> int:
         with search_path(folders):
             print(_help(folders) if args.help else _show(command, args.cfg), end="")
         return 0
-    if not {"tracking=false", "dry_run=true"} & {word.lower() for word in overrides}:
-        stand_by()
+    stand_by(overrides)
     return _present(execute(command))
 
 
@@ -172,6 +171,7 @@ def _rerun(arguments: Sequence[str]) -> int:
     parser.add_argument("--config-dir", "-cd", action="append", help="by default the folder's own")
     args = parser.parse_intermixed_args(arguments)
     overrides = [*args.overrides, *(["dry_run=true"] if args.dry_run else [])]
+    stand_by(overrides)
     return _present(
         execute(Command.rerunning(Folder.open(args.folder), overrides, args.config_dir))
     )

@@ -21,11 +21,11 @@ def second_half_regret(seed):
     agent = PPO("MlpPolicy", env, gamma=0.0, n_steps=500, batch_size=100, seed=seed)
     agent.learn(HALF)
     regret = 0.0
-    observation = agent._last_obs[0]
+    action = env.action_space.low  # it sits out one auction, to get its next observation
     for _ in range(HALF):
-        action, _ = agent.predict(observation, deterministic=True)
         observation, _, _, _, info = env.step(action)
         regret += info["regret"]
+        action, _ = agent.predict(observation, deterministic=True)
     return regret
 
 

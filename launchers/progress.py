@@ -1,6 +1,7 @@
 """One progress bar for a command. It watches the folder, so it works under every launcher."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,8 @@ from bidexp.store.folder import Folder
 
 #: Jobs start in order, so only the front of the queue can have news.
 _WATCHED = 1000
+#: Seconds between looks, and the share of a core that looking may take.
+_PAUSE, _MOST_LOAD = 0.3, 0.02
 
 
 class _Counter:
@@ -32,7 +35,7 @@ class _Counter:
 
 @contextmanager
 def progress(folder: Folder, total: int, quiet: bool, tick: Callable[[], None]) -> Iterator[None]:
-    """Also calls `tick` a few times a second."""
+    """Also calls `tick` at each look."""
     columns = "{task.description}", BarColumn(), TaskProgressColumn()
     clock = TimeRemainingColumn(elapsed_when_finished=True)
     console = Console(stderr=True)
@@ -42,8 +45,11 @@ def progress(folder: Folder, total: int, quiet: bool, tick: Callable[[], None]) 
     finished = threading.Event()
 
     def watch() -> None:
-        while not finished.wait(0.3):
+        pause = _PAUSE
+        while not finished.wait(pause):
+            began = time.thread_time()
             bar.update(task, completed=sum(one.done() for one in counters), refresh=True)
+            pause = max(_PAUSE, (time.thread_time() - began) / _MOST_LOAD)
             tick()
 
     watcher = threading.Thread(target=watch, daemon=True)

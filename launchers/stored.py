@@ -14,9 +14,6 @@ from bidexp.store.provenance import JobRecord
 
 from .space import Point, Space
 
-#: Labels that set jobs apart even where their configs are equal.
-_LABELS = ("folder", "tuned")
-
 
 def stored_points(folder: Folder, space: Space, composer: Composer) -> list[tuple[Point, Job]]:
     """Each stored job under each typed cell, once. A job that was pruned stays so."""
@@ -40,7 +37,9 @@ def stored_points(folder: Folder, space: Space, composer: Composer) -> list[tupl
                 if key in values or key not in before
             }
             point = Point(typed.overrides, cell | typed.cell, saved)
-            found.setdefault(identity([values, *map(cell.get, _LABELS)]), (point, job))
+            # A benchmark reports each of its methods, even where two come to the same config.
+            apart = cell if "suite" in folder.manifest else cell.get("folder")
+            found.setdefault(identity([values, apart]), (point, job))
     for key in set.intersection(*map(set, missing)):
         raise missing[0][key]
     return list(found.values())

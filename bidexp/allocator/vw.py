@@ -6,35 +6,21 @@ import numpy as np
 from scipy.special import expit
 
 from bidexp.interfaces import EVEN_ODDS, Allocator, Auctions, Brief, Estimate, Feedback, pick
-from bidexp.models.square_cb import EstimateWithChances, SquareCb, namespace, require_vowpal_wabbit
-from bidexp.settings import Count, NonNegative, Positive, settings
+from bidexp.models.square_cb import EstimateWithChances, SquareCb, SquareCbSettings, namespace
+from bidexp.settings import settings
 
 
 @settings
-class VwAllocator(Allocator):
+class VwAllocator(SquareCbSettings, Allocator):
     """With the squared loss, a cost is the money that an ad pays below a typical ad's.
 
     With the logistic loss it is the failure to convert, which cannot tell what ads pay.
     """
 
     loss: Literal["squared", "logistic"]
-    gamma: Positive
-    lr: Positive
-    power_t: NonNegative
-    interval: Count
-
-    scaled = True
-    warm_starts = True
-
-    def __post_init__(self) -> None:
-        require_vowpal_wabbit()
 
     def offers(self) -> frozenset[str]:
         return frozenset({"chances"})
-
-    @property
-    def period(self) -> int:
-        return self.interval
 
     def start(self, brief: Brief) -> None:
         super().start(brief)

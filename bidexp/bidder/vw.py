@@ -6,29 +6,15 @@ import numpy as np
 from pydantic import Field
 
 from bidexp.interfaces import Array, Auctions, Bidder, Brief, Choice, Feedback, Quote
-from bidexp.models.square_cb import SquareCb, drawn, namespace, require_vowpal_wabbit
-from bidexp.settings import Count, NonNegative, Positive, settings
+from bidexp.models.square_cb import SquareCb, SquareCbSettings, drawn, namespace
+from bidexp.settings import Positive, settings
 
 
 @settings
-class VwBidder(Bidder):
+class VwBidder(SquareCbSettings, Bidder):
     """A cost is the expected loss on a win, which is far less noisy than the realised one."""
 
     shadings: Annotated[list[Positive], Field(min_length=2)]
-    gamma: Positive
-    lr: Positive
-    power_t: NonNegative
-    interval: Count
-
-    scaled = True
-    warm_starts = True
-
-    def __post_init__(self) -> None:
-        require_vowpal_wabbit()
-
-    @property
-    def period(self) -> int:
-        return self.interval
 
     def start(self, brief: Brief) -> None:
         super().start(brief)

@@ -109,7 +109,7 @@ class SimulatedMarket(KnownMarket):
     def _reader(self, random: dict[str, Streams]) -> Reader:
         run = self._run
         # On a copy, since the tape may outlast this run.
-        new = partial(Tape, partial(copy.copy(self)._draw, random), run.steps)
+        new = partial(Tape, partial(copy.copy(self)._draw, random), run)
         if type(self) is not SimulatedMarket:
             return partial(self._block_of, new(False))  # it may have more state than its settings
         size = (

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bidexp.interfaces import Array
+from bidexp.interfaces import Array, Run
 
-CHUNK = 500
+#: The auctions in a chunk. Only Gymnasium and GPUs run so many repeats that it must be shorter.
+_CHUNK, _MOST_IN_ALL_REPEATS = 500, 16_000
 #: The most bytes that a process keeps for later jobs, and the most tapes.
 _MOST_KEPT, _MOST_TAPES = 1e8, 8
 
@@ -32,10 +33,11 @@ class Drawn(NamedTuple):
 
 
 class Tape:
-    def __init__(self, draw: Callable[[int, int], Drawn], steps: int, keeps: bool) -> None:
+    def __init__(self, draw: Callable[[int, int], Drawn], run: Run, keeps: bool) -> None:
         """`draw(start, stop)` is called in order. Unless it `keeps`, it must be read in order."""
         self._draw = draw
-        self._steps = steps
+        self._steps = run.steps
+        self._size = min(_CHUNK, max(_MOST_IN_ALL_REPEATS // len(run.repeats), 1))
         self._keeps = keeps
         self._chunks: dict[int, Drawn] = {}
         self._drawn = 0
@@ -43,11 +45,11 @@ class Tape:
         self.interrupted = False
 
     def read(self, start: int, stop: int) -> Drawn:
-        numbers = range(start // CHUNK, (stop - 1) // CHUNK + 1)
+        numbers = range(start // self._size, (stop - 1) // self._size + 1)
         while self._drawn < numbers.stop:
             self.interrupted = True
-            first = self._drawn * CHUNK
-            self._chunks[self._drawn] = self._draw(first, min(first + CHUNK, self._steps))
+            first = self._drawn * self._size
+            self._chunks[self._drawn] = self._draw(first, min(first + self._size, self._steps))
             self._drawn += 1
             self.interrupted = False
         if not self._keeps:
@@ -58,7 +60,7 @@ class Tape:
         return Drawn._make(np.concatenate(column, axis=1) for column in zip(*parts, strict=True))
 
     def _part(self, number: int, start: int, stop: int) -> Drawn:
-        span = slice(max(start - number * CHUNK, 0), stop - number * CHUNK)
+        span = slice(max(start - number * self._size, 0), stop - number * self._size)
         return Drawn._make(column[:, span].copy() for column in self._chunks[number])
 
 

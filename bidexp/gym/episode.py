@@ -15,7 +15,7 @@ class Episode:
     """Its arrays are [repeat, ...]."""
 
     def __init__(self, market: Env, budget: BudgetRequest | None, run: Run) -> None:
-        self._market = copy.deepcopy(market)
+        self._market = copy.copy(market)  # `start` gives it state of its own
         (self.brief,) = self._market.start(run)
         self.clock = 0
         self._allowance = grant(budget, self.brief, self._market.optimal_spend) if budget else None

@@ -125,11 +125,14 @@ class VectorAuctionEnv(VectorEnv[Any, Any, Array]):
         whole: Any = create_empty_array(self.single_observation_space, self.num_envs)
         for batch in self._batches:
             seen = self._setting.observe(batch.episode)
-            pairs = (
-                [(whole[name], seen[name]) for name in seen]
-                if isinstance(seen, dict)
-                else [(whole, seen)]
-            )
-            for target, part in pairs:
-                target[batch.envs[batch.current]] = part[batch.current]
+            _put(whole, seen, batch)
         return whole
+
+
+def _put(whole: Any, seen: Any, batch: Batch) -> None:
+    """A batch's observations into their sub-environments' places."""
+    if isinstance(whole, dict):
+        for name in whole:
+            _put(whole[name], seen[name], batch)
+    else:
+        whole[batch.envs[batch.current]] = seen[batch.current]

@@ -50,7 +50,7 @@ class RateModel:
     def estimate(self, auctions: Auctions) -> Estimate:
         shape = auctions.values.shape
         split = auctions.context.shape[-1]
-        inputs = np.ones((shape[0], self._inputs, *shape[1:]), np.float32)
+        inputs = np.ones((len(self._guessed), self._inputs, *shape[1:]), np.float32)
         inputs[:, :split] = auctions.context.mT[..., None]
         inputs[:, split:-1] = np.moveaxis(auctions.features, -1, 1)
         logits = self._network.logits(

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from bidexp.interfaces import Array, Estimate, InputError
+from bidexp.interfaces import Array, Component, Estimate, InputError
+from bidexp.settings import Count, NonNegative, Positive, settings
 
 #: Actions that are kept in parsed form.
 _MOST_PARSED = 10_000
@@ -19,9 +20,25 @@ class EstimateWithChances(Estimate):
     chances: Array  # [repeat, auction, ad] with which the bandit would play each ad
 
 
-def require_vowpal_wabbit() -> None:
-    if find_spec("vowpalwabbit") is None:
-        raise InputError("method=vw needs Vowpal Wabbit: pip install 'bidexp[vowpalwabbit]'")
+@settings
+class SquareCbSettings(Component):
+    """What the allocator and the bidder share."""
+
+    gamma: Positive
+    lr: Positive
+    power_t: NonNegative
+    interval: Count
+
+    scaled = True
+    warm_starts = True
+
+    def __post_init__(self) -> None:
+        if find_spec("vowpalwabbit") is None:
+            raise InputError("method=vw needs Vowpal Wabbit: pip install 'bidexp[vowpalwabbit]'")
+
+    @property
+    def period(self) -> int:
+        return self.interval
 
 
 def namespace(name: str, rows: Array) -> list[str]:

@@ -61,9 +61,9 @@ class WinModel:
 
     def curve(self, context: Array) -> tuple[Array, Array]:
         """The level [repeat, auction], and the slope per unit of money [repeat, 1]."""
-        inputs = np.ones((len(context), context.shape[2] + 1, context.shape[1]), np.float32)
-        inputs[:, :-1] = context.mT
         first, last, bias, weight = self.trainer.parameters
+        inputs = np.ones((len(first), first.shape[2], context.shape[1]), np.float32)
+        inputs[:, :-1] = context.mT
         levels = levels_of(first, last, bias, inputs)[:, 0].astype(float)
         return levels, self._slope(weight)[:, 0] / self._unit
 

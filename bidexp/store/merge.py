@@ -49,9 +49,9 @@ def merge(paths: Sequence[str | Path], store: Path | None = None) -> Folder:
 def _same(job: Job, other: Job) -> bool:
     first = job.record
     second = other.record
-    # A benchmark's tuning may keep the defaults, and that result is reported too.
-    both_tuned = first.cell.get("tuned") == second.cell.get("tuned")
-    return first.source == second.source and first.config == second.config and both_tuned
+    # A benchmark reports each of its methods, even where two come to the same config.
+    apart = "market" in first.cell and first.name != second.name
+    return first.source == second.source and first.config == second.config and not apart
 
 
 def _cells(jobs: Sequence[Job]) -> list[Config]:

@@ -61,9 +61,10 @@ class Follower:
 _IDLE: list[Follower] = []
 
 
-def stand_by() -> None:
-    """Have MLflow loaded while the command is being checked."""
-    if not _IDLE:
+def stand_by(overrides: Sequence[str]) -> None:
+    """Have MLflow loaded while a command is being checked, unless it plainly has no use for it."""
+    untracked = {"tracking=false", "dry_run=true"} & {override.lower() for override in overrides}
+    if not (_IDLE or untracked):
         _IDLE.append(Follower())
 
 
@@ -80,8 +81,7 @@ class Tracker:
         self._store = folder.store
         if not all(follower.can_serve(self._store) for follower in _IDLE):
             _stop_idle()
-        stand_by()
-        self._follower = _IDLE.pop()
+        self._follower = _IDLE.pop() if _IDLE else Follower()
         paths = self._store, *(one.path for one in (*earlier, folder))
         self._follower.tell(json.dumps(list(map(str, paths))))
 
