@@ -17,7 +17,7 @@ CHANGES = (
     "exploration.c_dither=0",
     "exploration.fade=0",
     "exploration.hunger=0",
-    "allocator.random_features=0 allocator.wide_features=0",
+    "allocator.random_features=0",
     "bidder.random_features=0",
     "allocator=oracle",
     "bidder=oracle",

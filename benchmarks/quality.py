@@ -12,7 +12,6 @@ from common import command
 from bidexp.analysis.intervals import Sample
 from bidexp.config.keys import flatten
 
-MARKETS = ("thesis", "nonlinear")
 WIDE = {
     "exploration.c_alc": (1e-3, 4),
     "exploration.c_opt": (0.2, 3),
@@ -48,7 +47,7 @@ def fresh(market, settings):
     return command(f"env={market}", *words, *FRESH).results.finished[0]
 
 
-for market in sys.argv[1:] or MARKETS:
+for market in sys.argv[1:] or ["nonlinear"]:
     # Double-UCB takes whichever setting does better on the fresh worlds, which favours it.
     rivals = [
         (fresh(market, values).curve("regret")[:, -1], values)

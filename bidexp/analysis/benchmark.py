@@ -41,16 +41,13 @@ def _leader(scores: Scores) -> Conclusion:
     lead = (scores.sample(first, ALL) - scores.sample(second, ALL)).interval()
     lost, lost_next = (1 - scores.score(method, ALL).mean for method in (first, second))
     if not lead.known:
-        headline = f"{first} scores highest, but one world cannot tell that from luck."
+        standing = "scores highest, but one world cannot tell that from luck"
     elif tied:
-        headline = f"{first} scores highest, and ties with {listed(tied)}."
+        standing = f"scores highest, and ties with {listed(tied)}"
     else:
-        headline = f"{first} leads the benchmark."
-    sentence = (
-        f"It is {_text(lead)} ahead of {second}, and loses {lost:.0%} of the attainable profit "
-        f"against {lost_next:.0%}."
-    )
-    return Conclusion(headline, [sentence])
+        standing = "leads the benchmark"
+    losses = f"It loses {lost:.0%} of the attainable profit, and {second} {lost_next:.0%}"
+    return Conclusion(f"{first} {standing}. {losses}.", [f"Paired, it is {_text(lead)} ahead."])
 
 
 def _weaknesses(scores: Scores, method: str) -> Conclusion:
@@ -95,8 +92,8 @@ def _behind(scores: Scores, method: str) -> Iterator[str]:
             gaps[f"{market} ({number(gap, _LIKE)} behind {best})"] = gap
     if gaps:
         widest = sorted(gaps, key=gaps.__getitem__, reverse=True)[:_WEAKEST]
-        most = ", most of all" * (len(gaps) > len(widest))
-        yield f"It is beaten in {counted(len(gaps), 'market')}{most}: {listed(widest)}."
+        some = ", including" if len(gaps) > len(widest) else ":"
+        yield f"It is clearly beaten in {counted(len(gaps), 'market')}{some} {listed(widest)}."
     elif len(scores.methods) > 1 and all(one.pairs for one in scores.markets.values()):
         yield "No market shows another method to be better."
 

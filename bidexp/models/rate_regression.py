@@ -67,7 +67,8 @@ class RateRegression:
         layers = tanh_layers(brief.random, context, self._layout.ad, random_features or 0, gain)
         self.models = list(map(self._new_model, layers, self._rate_scale))
         self._wide: dict[int, RandomLayer] = {}  # for each repeat that may yet widen
-        if min(wide_features // 20, min(layers[0].groups), context):
+        # The evidence for widening is in the units that see both a context and an ad.
+        if wide_features and context and all(layers[0].groups):
             random = brief.random.child("wide")
             self._wide = dict(
                 enumerate(sine_layers(random, context, self._layout.ad, wide_features))

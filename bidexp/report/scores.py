@@ -12,7 +12,7 @@ from bidexp.store.lines import printable
 
 
 def heat_map(scores: Scores) -> Plot:
-    note = "Blue earns money and red loses it. Bold is a market's best, or ties with it."
+    note = "Blue earns money and red loses it. Bold is each market's highest score."
     return Plot("benchmark", "Strengths and weaknesses", partial(_draw, scores), note)
 
 
@@ -26,7 +26,7 @@ def _draw(scores: Scores, figure: Figure) -> None:
     for (row, column), mean in np.ndenumerate(means):
         text = number(mean, like=10.0 if abs(mean) < 10 else 1e3) or "none"
         colour = "white" if abs(mean) > 0.6 else "black"
-        weight = "bold" if _leads(scores, methods[row], markets[column]) else "normal"
+        weight = "bold" if mean == np.nanmax(means[:, column]) else "normal"
         axes.text(column, row, text, ha="center", va="center", color=colour, weight=weight, size=8)
     if ALL in markets:
         axes.axvline(len(markets) - 1.5, color="white", linewidth=4)
@@ -35,10 +35,3 @@ def _draw(scores: Scores, figure: Figure) -> None:
     axes.set_title("Share of the attainable profit")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-
-
-def _leads(scores: Scores, method: str, market: str) -> bool:
-    if market == ALL:
-        return scores.verdicts.get(method) in ("best", "tied")
-    cell = scores.cells[method].get(market)
-    return cell is not None and scores.markets[market].verdict(cell) in ("best", "tied")
