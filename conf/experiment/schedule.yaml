@@ -1,5 +1,5 @@
 # @package _global_
-# Where does the lead of Double-UCB over Greedy come from? Takes 20 CPU minutes.
+# Where does the lead of Double-UCB over Greedy come from? Takes 10 CPU minutes.
 hydra:
   sweeper:
     params:
