@@ -74,7 +74,7 @@ def test_every_shipped_experiment_runs(home, name):
 
 
 @pytest.mark.usefixtures("undrawn")
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_a_pages_commands_run_in_order(home, page, capsys):
     folder = bidexp.run("method=oracle", steps=50, tracking=False, report=False).folder
     write_files(page, home)
@@ -95,7 +95,7 @@ def python_of(page):
 
 
 @pytest.mark.usefixtures("undrawn")
-@pytest.mark.parametrize("page", filter(python_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(python_of, PAGES)), ids=lambda page: page.name)
 def test_a_pages_python_runs_in_order(home, page, monkeypatch):
     run = bidexp.run
     sizes = {"steps": 150, "repeats": 2}
