@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bidexp.config.build import Misfit
-from bidexp.config.keys import Config, label
+from bidexp.config.keys import MONEY_KEYS, Config, label
 from bidexp.interfaces import InputError
 
 from .axes import Grid, override_lines, read_grid
@@ -12,7 +12,6 @@ from .options import Suite
 from .plan import Planned, Planner
 from .space import Point, Space
 
-_MONEY = ("budget.total", "budget.share", "budget.episode")
 _SIZES = ("steps", "repeats", "seed", "points")
 #: Paces a method that brings no budget controller of its own.
 _PACER = "dual"
@@ -68,7 +67,7 @@ class Selection:
 
 def changes_market(key: str) -> bool:
     key = key.lstrip("+")
-    return key.split(".")[0] == "env" or key in _MONEY
+    return key.split(".")[0] == "env" or key in MONEY_KEYS
 
 
 def _search_space(method: Point, planner: Planner, ranges: Grid) -> Grid:
@@ -104,7 +103,7 @@ def _entry(method: Point, market: str, suite: Suite, search: Grid, planner: Plan
 
 def _with_budget(overrides: Config, market: dict[str, Any], planner: Planner) -> Config:
     """A controller of a cap runs only where there is one, and every cap has a controller."""
-    capped = any(key in market for key in _MONEY)
+    capped = any(key in market for key in MONEY_KEYS)
     if capped == planner.composer.has(overrides, "budget.share"):
         return overrides
     others = {key: value for key, value in overrides.items() if not key.startswith("budget.")}

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from bidexp.analysis import sampling
 from bidexp.analysis.comparisons import Comparison
 from bidexp.analysis.findings import Conclusion, Table
 from bidexp.analysis.intervals import Interval, Sample
 from bidexp.analysis.numbers import figure, number
+from bidexp.analysis.scores import score_draws
 from bidexp.analysis.tables import NEVER, intervals_note
 from bidexp.config.keys import label
 from bidexp.metrics import BUDGET, CONVERSIONS_CEILING, LOGGED, OUTSIDE_EVIDENCE, PROFIT_CEILING
@@ -151,7 +150,4 @@ def has_bound(comparison: Comparison) -> bool:
 
 
 def share_of_bound(cell: Cell) -> Interval:
-    bound = np.maximum(cell.curve("optimal_profit")[:, -1], 1e-300)
-    regret = cell.curve("regret")[:, -1]
-    shares = Sample.of(1 - regret / bound)
-    return shares.interval().within(None, 1)
+    return Sample.of(score_draws(cell)).interval().within(None, 1)

@@ -75,7 +75,7 @@ class Scores:
         """By method and market. Only a method with a score in the whole suite has `all`."""
         draws = {}
         for method, cells in self.cells.items():
-            own = {market: _draws(cell) for market, cell in cells.items()}
+            own = {market: score_draws(cell) for market, cell in cells.items()}
             if own.keys() | self.misfits[method].keys() == self.tests.keys():
                 stays_out = np.zeros_like(next(iter(own.values())))
                 own[ALL] = aggregate([own.get(market, stays_out) for market in self.tests])
@@ -134,5 +134,6 @@ def _method(cell: Cell) -> str:
     return label(own) + TUNED * ("tuned" in cell.values)
 
 
-def _draws(cell: Cell) -> Array:
+def score_draws(cell: Cell) -> Array:
+    """[repeat] of its share of the optimal profit, or of the fluid bound."""
     return share_of_optimum(cell.curve("regret")[:, -1], cell.curve("optimal_profit")[:, -1])

@@ -9,13 +9,12 @@ import pandas as pd
 from bidexp.analysis.comparisons import Comparison
 from bidexp.analysis.intervals import Interval, Sample
 from bidexp.analysis.screening import screen
-from bidexp.config.keys import LEARNER_GROUPS, label
+from bidexp.config.keys import LEARNER_GROUPS, MONEY_KEYS, label
 from bidexp.interfaces import InputError
 from bidexp.metrics import PLAN, PROFIT_CEILING, STANDARD, Direction, Metric
 from bidexp.store.cells import key_frame
 
 COLUMNS = ["comparison", "metric", "mean", "low", "high", "verdict"]
-_MONEY = ("budget.total", "budget.share", "budget.episode")
 
 
 def summarise(comparisons: Sequence[Comparison], keys: Sequence[str]) -> pd.DataFrame:
@@ -99,11 +98,11 @@ def _keys(table: pd.DataFrame, name: str) -> list[str]:
 
 def _is_setting(key: str) -> bool:
     """Whether a key belongs to the method, and so cannot change the problem."""
-    return key.split(".")[0] in ("method", "stage", *LEARNER_GROUPS) and key not in _MONEY
+    return key.split(".")[0] in ("method", "stage", *LEARNER_GROUPS) and key not in MONEY_KEYS
 
 
 def _is_size(key: str) -> bool:
-    return key.split(".")[0] in ("env", "steps", "seed", "repeats") or key in _MONEY
+    return key.split(".")[0] in ("env", "steps", "seed", "repeats") or key in MONEY_KEYS
 
 
 def _sample(cell: pd.DataFrame, name: str, keys: list[str], repeats: set[Any]) -> Sample:

@@ -10,6 +10,8 @@ Config = dict[str, Any]
 METHOD_GROUPS = ("allocator", "bidder", "exploration")
 LEARNER_GROUPS = (*METHOD_GROUPS, "budget")
 GROUPS = ("env", *LEARNER_GROUPS)
+#: A budget's size, which is part of the problem. Its other keys are part of the method.
+MONEY_KEYS = ("budget.total", "budget.share", "budget.episode")
 #: Keys that steer the command and cannot change a result.
 COMMAND_KEYS = ("store", "resume", "dry_run", "tracking", "report", "trace")
 

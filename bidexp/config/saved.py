@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from bidexp.config.job import JobConfig, Options
-from bidexp.config.keys import GROUPS, METHOD_GROUPS, Config, flatten
+from bidexp.config.keys import GROUPS, METHOD_GROUPS, MONEY_KEYS, Config, flatten
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class Saved:
 
     def money(self) -> Config:
         """The size of the budget, which stays when only its controller is changed."""
-        budget = self.config.values.get("budget", {})
-        return {f"budget.{k}": budget[k] for k in ("total", "share", "episode") if k in budget}
+        values = flatten(self.config.values)
+        return {key: values[key] for key in MONEY_KEYS if key in values}
 
     @staticmethod
     def _kept(options: Options, typed: Mapping[str, Any]) -> set[str]:

@@ -128,10 +128,10 @@ class SimulatedMarket(KnownMarket):
             self._bidding(drawn.centre, drawn.spread),
             drawn.price,
             drawn.uniforms,
-            drawn.best_profit[..., 0] if drawn.best_profit.size else None,
+            drawn.best_profit,
         )
 
-    def _draw(self, random: dict[str, Streams], start: int, stop: int, kept: bool) -> Drawn:
+    def _draw(self, random: dict[str, Streams], start: int, stop: int) -> Drawn:
         size = stop - start
         step = np.arange(start, stop)
         context = random["context"].normal(size, self.context_dim)
@@ -143,14 +143,12 @@ class SimulatedMarket(KnownMarket):
         else:
             noise = random["rivals"].normal(size, self.rivals)
         best_ad, best_worth = highest(auctions.values, rates)
-        # Solving in advance pays only if other jobs share it: a budget needs another optimum.
-        best = best_profit(rivals, best_worth) if kept else best_worth
         return Drawn(
             context,
             rates,
             best_ad,
             best_worth,
-            best[..., None] if kept else np.empty((*best.shape, 0)),
+            best_profit(rivals, best_worth),
             rivals.centre,
             rivals.spread,
             rivals.price(noise),

@@ -25,7 +25,7 @@ class Drawn(NamedTuple):
     rates: Array  # [..., ad]
     best_ad: Array
     best_worth: Array
-    best_profit: Array  # [..., 1] that the best ad can expect, or [..., 0] on a tape not kept
+    best_profit: Array  # that the best ad can expect
     centre: Array  # [..., rival] of each rival's bid
     spread: Array
     price: Array
@@ -33,8 +33,8 @@ class Drawn(NamedTuple):
 
 
 class Tape:
-    def __init__(self, draw: Callable[[int, int, bool], Drawn], run: Run, keeps: bool) -> None:
-        """`draw(start, stop, keeps)` is called in order. Only one that `keeps` can be reread."""
+    def __init__(self, draw: Callable[[int, int], Drawn], run: Run, keeps: bool) -> None:
+        """`draw(start, stop)` is called in order. Unless it `keeps`, it must be read in order."""
         self._draw = draw
         self._steps = run.steps
         self._size = min(_CHUNK, max(_MOST_IN_ALL_REPEATS // len(run.repeats), 1))
@@ -49,8 +49,7 @@ class Tape:
         while self._drawn < numbers.stop:
             self.interrupted = True
             first = self._drawn * self._size
-            last = min(first + self._size, self._steps)
-            self._chunks[self._drawn] = self._draw(first, last, self._keeps)
+            self._chunks[self._drawn] = self._draw(first, min(first + self._size, self._steps))
             self._drawn += 1
             self.interrupted = False
         if not self._keeps:
